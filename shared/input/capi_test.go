@@ -99,12 +99,15 @@ func TestClusterAPITranslations(t *testing.T) {
 		"v1alpha4":         {strings.Replace(network("apiServerLB: {type: Internal}"), "v1beta1", "v1alpha4", 1), "apiServerLB: {type: Internal}"},
 		"no control plane": {azure("AzureCluster", "controlPlaneEnabled: false"), "controlPlane: {hosted: true}"},
 		"a hosted kind of control plane": {network("subnets: [{role: control-plane}, {name: w, role: node}], apiServerLB: {type: Public}") +
-			object("Cluster", "shop", "controlPlaneRef: {kind: KamajiControlPlane, name: k}"), "controlPlane: {hosted: true}\nsubnets: [{name: w, role: node}]"},
+			object("Cluster", "shop", "controlPlaneRef: {kind: KamajiControlPlane, name: k}"), "inferred: [controlPlane.hosted]\n" +
+			"controlPlane: {hosted: true}\napiServerLB: {type: Public}\nsubnets: [{role: control-plane}, {name: w, role: node}]"},
 		"a hosted kind that is overruled": {azure("AzureCluster", "controlPlaneEnabled: true") +
 			object("Cluster", "shop", "controlPlaneRef: {kind: KamajiControlPlane, name: k}"), ""},
 		"no private zone": {network("privateDNSZoneMode: None"), "privateDNS: {disabled: true}"},
 		"two interfaces": {network("") + machinePool("p", "failureDomains: [1, 3]", "AzureMachinePool", "template: {networkInterfaces: [{privateIPConfigs: 30}, {}]}"),
 			`podNetwork: {mode: flat}` + "\n" + `pools: [{name: p, zones: ["1", "3"], maxPods: 30}]`},
+		"an address that may reach AKS": {aks("apiServerAccessProfile: {authorizedIPRanges: [198.51.100.7]}"),
+			"type: aks\npodNetwork: {mode: flat}\napiServerLB: {allowedSources: [198.51.100.7/32]}"},
 		"kubenet": {aks("networkPlugin: kubenet, outboundType: loadBalancer"), "type: aks\npodNetwork: {mode: routed}\negress: {type: load-balancer}"},
 		"overlay": {aks("networkPlugin: azure, networkPluginMode: overlay, networkPolicy: cilium"), "type: aks\npodNetwork: {mode: overlay}"},
 		"an AKS network": {aks("nodeResourceGroupName: nodes, identity: {type: UserAssigned, userAssignedIdentityResourceID: " + identity + "}, " +

@@ -32,6 +32,7 @@ type draft struct {
 
 func newDraft(in Input) (*draft, error) {
 	d := &draft{policy: in.Policy, installation: in.Installation, previous: newHistory(in)}
+	in.Request = settleInferred(d, in.Request)
 	var byDefault bool
 	in.Request.Preset, byDefault = presetOf(in)
 	d.req, d.preset, d.problems = applyPreset(in.Request, d.previous.layout.Preset, in.Policy)

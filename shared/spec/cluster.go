@@ -49,6 +49,8 @@ type Cluster struct {
 
 	ReadFrom ManifestForm `json:"readFrom,omitempty" jsonschema:"Set for a manifest of these forms. Underlay's patches leave its description of the network in place, so they need not carry the request."`
 
+	Inferred []InferredField `json:"inferred,omitempty" jsonschema:"Set for a Cluster API manifest: the fields that it only implies. A cluster that was built with Underlay's default for one keeps that, with a warning."`
+
 	// NotFromPreset is how Go code overrides a preset with false or an empty value, which in any other field cannot
 	// be told from leaving the field out: NotFromPreset: []string{"adopt"}.
 	NotFromPreset []string `json:"notFromPreset,omitempty" jsonschema:"Fields that take no value from the preset, such as bastion or vnet.dnsServers. A field written as false or empty is added for you."`
@@ -66,6 +68,18 @@ const (
 	FormClusterClass ManifestForm = "cluster-class"
 	// FormASO is Azure Service Operator resources inside the AzureASOManaged kinds.
 	FormASO ManifestForm = "aso"
+)
+
+// An InferredField is a field of a request whose value was worked out from a manifest that does not write it.
+type InferredField string
+
+// The fields that can be inferred.
+const (
+	InferredHosted   InferredField = "controlPlane.hosted"
+	InferredEgress   InferredField = "egress.type"
+	InferredVNetName InferredField = "vnet.name"
+	// InferredSubnetName is the name of the first subnet.
+	InferredSubnetName InferredField = "subnets.name"
 )
 
 // ClusterType says who runs the control plane.

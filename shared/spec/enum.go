@@ -12,6 +12,11 @@ type enum interface {
 func (ManifestForm) Choices() []string { return asStrings(FormClusterClass, FormASO) }
 
 // Choices lists the values that a request may use.
+func (InferredField) Choices() []string {
+	return asStrings(InferredHosted, InferredEgress, InferredVNetName, InferredSubnetName)
+}
+
+// Choices lists the values that a request may use.
 func (ClusterType) Choices() []string { return asStrings(SelfManaged, ManagedAKS) }
 
 // Choices lists the values that a request may use.

@@ -26,6 +26,9 @@ func (c *Cluster) Normalize() {
 		normalizeEnum(&b.Type)
 		normalizeEnum(&b.SKU)
 	}
+	for i := range c.Inferred {
+		normalizeEnum(&c.Inferred[i])
+	}
 	for i := range c.Acknowledge {
 		normalizeEnum(&c.Acknowledge[i])
 	}

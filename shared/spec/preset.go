@@ -18,7 +18,8 @@ type presetField struct {
 
 // requestOnlyFields are the fields of Cluster that never come from a preset.
 var requestOnlyFields = []string{
-	"kind", "name", "namespace", "readFrom", "subscriptionID", "location", "preset", "notFromPreset", "acknowledge", "pools",
+	"kind", "name", "namespace", "readFrom", "inferred", "subscriptionID", "location", "preset", "notFromPreset",
+	"acknowledge", "pools",
 }
 
 // presetFields is derived from the type, so that it includes every field that is added later.

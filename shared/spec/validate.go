@@ -77,6 +77,11 @@ func (c *checker) identity(cluster Cluster) {
 	c.guid("tenantID", cluster.TenantID)
 	oneOf(c, "type", cluster.Type)
 	oneOf(c, "readFrom", cluster.ReadFrom)
+	if c.atMost("inferred", len(cluster.Inferred), maxList) {
+		for i, field := range cluster.Inferred {
+			oneOf(c, indexPath("inferred", i), field)
+		}
+	}
 	c.azureTags("tags", cluster.Tags)
 }
 

@@ -95,6 +95,16 @@ func (f fixture) pack(dir, root string) {
 	}
 }
 
+func TestManifestsThatNowImplyMoreKeepWhatTheReleaseBuilt(t *testing.T) {
+	for _, cluster := range []string{"kamaji", "adopting"} {
+		release, current := programs(t)
+		release.run("apply", requestFile(cluster))
+		if out := current.run("apply", requestFile(cluster), "--json"); !strings.Contains(out, `"writes": 0`) {
+			t.Errorf("the manifest of %s made writes:\n%s", cluster, out)
+		}
+	}
+}
+
 func TestTheReleaseRefusesWhatThisTreeHasRewritten(t *testing.T) {
 	release, current := programs(t)
 	release.run("apply", requestFile("shop"))

@@ -54,6 +54,7 @@ var mutations = []mutation{
 	fixed("type", "aks"),
 	set("namespace", "team-a"),
 	set("readFrom", "cluster-class", "aso"),
+	set("inferred", "[vnet.name]"),
 	set("acknowledge", "[no-egress]", "[reachability-unknown, open-access]"),
 	set("tenantID", "00000000-0000-0000-0000-0000000000cc"),
 	set("preset", "standard", "minimal", "zonal", "private", "private-aks"),

@@ -42,7 +42,12 @@ func (c cluster) aks(azure document.View) []document.Node {
 	vnet := azure.Get("virtualNetwork")
 	vnet.Only("name", "resourceGroup", "cidrBlock", "subnet")
 	outboundType := azure.Get("outboundType")
+	var inferred document.Node
 	if adopt := c.annotation(spec.AnnotationAdopt); adopt.ReadBool() {
+		inferred = leftOut(adopt.Pos, map[spec.InferredField]document.Node{
+			spec.InferredEgress: outboundType.Node, spec.InferredVNetName: vnet.Peek("name"),
+			spec.InferredSubnetName: vnet.Peek("subnet", "name"),
+		})
 		// What is there has CAPZ's defaults. Underlay's would make a second VNet, or change the cluster's egress.
 		name := c.azure.Peek("metadata", "name")
 		if c.azure.fromClass {
@@ -67,6 +72,7 @@ func (c cluster) aks(azure document.View) []document.Node {
 	identity := azure.Get("identity", "userAssignedIdentityResourceID")
 	return slices.Concat(access.fields, network.fields(vnet.Get("subnet").Pos), []document.Node{
 		c.azure.Pos.Scalar(string(spec.ManagedAKS)).As("type"),
+		inferred.As("inferred"),
 		azure.Get("resourceGroupName").As("resourceGroup"),
 		c.aksPodNetwork(aksPodMode(azure), document.Node{}),
 		c.aksEgress(outboundType),
@@ -74,6 +80,17 @@ func (c cluster) aks(azure document.View) []document.Node {
 			azure.Get("nodeResourceGroupName").As("nodeResourceGroup"), access.private, ownCNI(azure)).As("aks"),
 		c.azure.Pos.List(pools...).As("pools"),
 	})
+}
+
+// leftOut returns a list of the fields that have no written value.
+func leftOut(at document.Position, written map[spec.InferredField]document.Node) document.Node {
+	var fields []document.Node
+	for _, field := range slices.Sorted(maps.Keys(written)) {
+		if written[field].Empty() {
+			fields = append(fields, at.Scalar(string(field)))
+		}
+	}
+	return at.List(fields...)
 }
 
 // withDefault returns n with a value at the path of keys, unless it has one there.

@@ -145,12 +145,15 @@ func (c cluster) selfManaged(azure document.View) []document.Node {
 		bastion.As("bastion"),
 		c.azure.Pos.List(pools...).As("pools"),
 	}
-	if hosted := c.hosted(); !hosted.Empty() {
+	if c.hasNoControlPlane() {
+		hosted := c.writtenHosted()
 		warnOfControlPlaneParts(network)
 		return append(fields, hosted.Pos.Mapping(hosted.As("hosted")).As("controlPlane"))
 	}
+	hosted := c.inferredHosted()
 	return append(fields,
-		controlPlane.tree().With(c.outboundLB(controlPlaneLB).As("outboundLB")).As("controlPlane"),
+		hosted.Pos.List(hosted.WithText(string(spec.InferredHosted))).As("inferred"),
+		controlPlane.tree().With(c.outboundLB(controlPlaneLB).As("outboundLB")).With(hosted.As("hosted")).As("controlPlane"),
 		balancer.With(restricted.As("restricted")).As("apiServerLB"),
 		privateDNS(network).As("privateDNS"))
 }

@@ -127,7 +127,9 @@ func (c catalog) clusters() []cluster {
 		linked[azure.Pos] = true
 		ref := o.Get("spec", "controlPlaneRef")
 		found := cluster{catalog: c, name: o.Get("metadata", "name").Node, azure: azure, core: o, controlPlane: c.none}
-		if found.hosted().Empty() {
+		if !found.inferredHosted().Empty() {
+			found.controlPlane = c.follow(o, ref)
+		} else if !found.hasNoControlPlane() {
 			found.controlPlane = c.followOrWarn(o, ref, "the control plane's size and routed pods cannot be read from it")
 		}
 		clusters = append(clusters, found)

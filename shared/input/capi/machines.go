@@ -76,7 +76,7 @@ func (c catalog) pool(o object) (machines, bool) {
 
 func (c cluster) controlPlaneMachines() machines {
 	o := c.controlPlane
-	if !o.found() || !c.hosted().Empty() {
+	if !o.found() || c.hasNoControlPlane() {
 		return machines{pos: c.azure.Pos}
 	}
 	m := machines{source: o, pos: o.Pos, maxNodes: document.LargestCount(o.Get("spec", "replicas")), maxSurge: surge(o)}

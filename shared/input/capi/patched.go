@@ -75,10 +75,17 @@ func (c cluster) translatePatched(azure document.View) document.Node {
 	c.checkUnedited(azure, record.Get("spec"))
 
 	network := c.core.Get("spec", "clusterNetwork")
-	controlPlane, mode, port := machines{source: c.none}, document.Node{}, document.Node{}
+	controlPlane := machines{source: c.none}
+	var mode, port, hosted document.Node
 	if c.azure.kind == kindAzureCluster {
 		controlPlane, port = c.controlPlaneMachines(), network.Copy("apiServerPort")
 		mode = c.podMode(controlPlane)
+	}
+	if c.hasNoControlPlane() {
+		port = document.Node{}
+	}
+	if c.hasNoControlPlane() || request.Peek("controlPlane").HasAny("hosted") {
+		hosted = c.writtenHosted()
 	}
 	pods := c.podNetwork(mode.Or(request.Peek("podNetwork", "mode")))
 	tree := request.With(c.namespace().As("namespace"))
@@ -87,7 +94,7 @@ func (c cluster) translatePatched(azure document.View) document.Node {
 		{c.azure, "tags", azure.Copy("additionalTags")},
 		{c.none, "tenantID", c.tenant()},
 		{c.none, "extendedLocation", extendedLocation(azure)},
-		{c.none, "controlPlane.hosted", c.hosted()},
+		{c.none, "controlPlane.hosted", hosted},
 		{c.core, "serviceCIDRBlocks", network.Get("services").Copy("cidrBlocks")},
 		{c.core, "podNetwork.cidrBlocks", pods.Peek("cidrBlocks")},
 		{c.core, "apiServerLB.backendPort", port},

@@ -12,7 +12,7 @@ import (
 func (c cluster) subnets(declared document.View, bastion document.Node) []document.Node {
 	var subnets []document.Node
 	count := map[spec.SubnetRole]int{}
-	hosted := !c.hosted().Empty()
+	hosted := c.hasNoControlPlane()
 	for _, v := range declared.Items() {
 		subnet := c.subnet(v)
 		role := roleOf(subnet)
@@ -33,7 +33,7 @@ func (c cluster) subnets(declared document.View, bastion document.Node) []docume
 		return nil
 	}
 	for _, role := range []spec.SubnetRole{spec.RoleControlPlane, spec.RoleNode} {
-		needed := role == spec.RoleNode || !hosted
+		needed := role == spec.RoleNode || !hosted && c.inferredHosted().Empty()
 		if needed && count[role] == 0 && count[spec.RoleCluster] == 0 {
 			subnets = append(subnets, declared.Pos.Mapping(declared.Pos.Scalar(string(role)).As("role")))
 		}

@@ -179,12 +179,15 @@ func (v View) ReadList() Node {
 	})
 }
 
-// ReadSources is ReadList for the ranges that another tool's format admits. Such tools ignore host bits.
+// ReadSources is ReadList for the ranges that another tool's format admits. Such tools ignore host bits, and
+// take an address for the range that holds only it.
 func (v View) ReadSources() Node {
 	sources := v.ReadList()
 	for i, source := range sources.Children {
 		if parsed, err := netip.ParsePrefix(source.Text); err == nil {
 			sources.Children[i] = source.WithText(parsed.Masked().String())
+		} else if address, err := netip.ParseAddr(source.Text); err == nil {
+			sources.Children[i] = source.WithText(netip.PrefixFrom(address, address.BitLen()).String())
 		}
 	}
 	return sources
