@@ -41,7 +41,7 @@ func (in Inspector) AddressPools(ctx context.Context, live ...resource.LiveRange
 				pool.Live = append(pool.Live, r)
 			}
 		}
-		pool.measure(givenAway)
+		pool.measure(kubernetesIn(configured, entries), givenAway)
 		pools = append(pools, pool)
 	}
 	return pools, nil
@@ -61,11 +61,11 @@ func (in Inspector) withIPAMPool(ctx context.Context, pool policy.AddressPool) (
 	return pool.Resolved(*live.IPAMPool), ipam.Subtract(live.IPAMPool.Ranges, live.IPAMPool.Free)
 }
 
-// heldIn returns the reservations that overlap a pool, in address order.
+// heldIn returns the reservations of VNets that overlap a pool, in address order.
 func heldIn(pool policy.AddressPool, entries []resource.LedgerEntry) []plan.Held {
 	held := []plan.Held{}
 	for _, entry := range entries {
-		if slices.ContainsFunc(pool.CIDRBlocks, entry.Prefix.Overlaps) {
+		if !entry.IsKubernetes() && slices.ContainsFunc(pool.CIDRBlocks, entry.Prefix.Overlaps) {
 			held = append(held, plan.Held{Cluster: entry.Cluster, Hold: entry.Reservation})
 		}
 	}
@@ -75,22 +75,31 @@ func heldIn(pool policy.AddressPool, entries []resource.LedgerEntry) []plan.Held
 	return slices.Compact(held)
 }
 
+// kubernetesIn returns the pod and service ranges that allocation from a pool avoids.
+func kubernetesIn(pool policy.AddressPool, entries []resource.LedgerEntry) (ranges []netip.Prefix) {
+	for _, entry := range entries {
+		if entry.IsKubernetes() && !pool.IsCoveredBy(entry.Prefix) {
+			ranges = append(ranges, entry.Prefix)
+		}
+	}
+	return ranges
+}
+
 // measure sets Usage and Reserved. givenAway is what Network Manager has allocated, to Underlay or to others.
-func (p *AddressPool) measure(givenAway []netip.Prefix) {
+func (p *AddressPool) measure(kubernetes, givenAway []netip.Prefix) {
 	var taken []netip.Prefix
 	for _, entry := range p.Held {
 		// A declared range that covers the whole pool does not count as used, as the planner still allocates inside it.
-		uncovered := func(block netip.Prefix) bool { return !ipam.Covers(entry.Prefix, block) }
-		if slices.ContainsFunc(p.CIDRBlocks, uncovered) {
+		if !p.IsCoveredBy(entry.Prefix) {
 			taken = append(taken, entry.Prefix)
 		}
 	}
 	for _, r := range p.Live {
 		taken = append(taken, r.Prefix)
 	}
-	p.Reserved = p.ReservedRanges(ipam.Subtract(givenAway, taken))
+	p.Reserved = p.ReservedRanges(ipam.Subtract(kubernetes, taken), ipam.Subtract(givenAway, taken))
 	// A VNet counts as used even where Underlay would not have put one, unless the settings exclude that range.
 	// Otherwise a pool whose only VNet has Azure's default range, 10.0.0.0/16, would be called empty.
-	uncounted := slices.Concat(p.Exclude, ipam.Subtract(p.Unavailable(), taken))
+	uncounted := slices.Concat(p.Exclude, ipam.Subtract(slices.Concat(p.Unavailable(), kubernetes), taken))
 	p.Usage = ipam.Measure(p.CIDRBlocks, uncounted, slices.Concat(taken, givenAway))
 }

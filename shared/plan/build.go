@@ -53,6 +53,7 @@ func applyRules(in Input) (Plan, spec.Problems, error) {
 		growVNet(d, net, unplaced, slices.Concat(peers, hubs), kubernetes)
 	}
 	reserveRanges(d, net)
+	reserveKubernetesRanges(d, net.vnet, pods, services)
 	planPeerings(d, net, peers)
 	hubConnection := planHubConnection(d, net, hubs, peers)
 	planDDoS(d, net.vnet)

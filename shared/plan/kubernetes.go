@@ -5,7 +5,11 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/underlay/underlay/shared/plan/ipam"
+	"github.com/underlay/underlay/shared/plan/policy"
+	"github.com/underlay/underlay/shared/resource"
 	"github.com/underlay/underlay/shared/spec"
 )
 
@@ -50,6 +54,29 @@ func kubernetesRanges(d *draft, net *network, peers []*peer) (spec.PodNetwork, [
 		}
 	}
 	return pods, services
+}
+
+// reserveKubernetesRanges keeps other clusters' VNets out of the pod and service ranges, as the cluster's pods could
+// not reach such a VNet once the two are connected. A whole fleet is in the ledger of ranges, so a range that no address
+// pool could give away is left out of it.
+func reserveKubernetesRanges(d *draft, vnet *resolved, pods spec.PodNetwork, services []netip.Prefix) {
+	ranges, was := services, d.previous.layout
+	if !pods.Mode.InVNet() {
+		ranges = slices.Concat(pods.CIDRBlocks, services)
+	}
+	for _, p := range lo.Uniq(ipam.IPv4.Only(ranges)) {
+		isNew := !slices.Contains(was.PodNetwork.CIDRBlocks, p) && !slices.Contains(was.ServiceRanges, p)
+		couldGive := func(pool policy.AddressPool) bool {
+			available := ipam.Subtract(listOf(p), pool.Unavailable())
+			if isNew && len(available) > 0 { // An unchanged request reads nothing.
+				pool = withLiveRanges(d, pool)
+			}
+			return slices.ContainsFunc(available, func(a netip.Prefix) bool { return slices.ContainsFunc(pool.CIDRBlocks, a.Overlaps) })
+		}
+		if r := resource.KubernetesReservation(p); d.previous.reservations[r] || slices.ContainsFunc(d.policy.Pools(), couldGive) {
+			vnet.Reservations = append(vnet.Reservations, r)
+		}
+	}
 }
 
 func reportOverlap(d *draft, path string, p netip.Prefix, other ipam.Owned, barredOnAKS bool) {

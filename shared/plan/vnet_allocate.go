@@ -121,9 +121,7 @@ func unavailableRanges(d *draft, pool policy.AddressPool, own resource.Reservati
 	for _, entry := range d.snapshot.ledger(own.Scope) {
 		isOwn := entry.Cluster == d.req.Name && entry.Name == own.Name
 		// One cluster on 10.0.0.0/8, as Cluster API likes, must not use up the pool.
-		coversPool := entry.Shared && !slices.ContainsFunc(ipam.IPv4.Only(pool.CIDRBlocks), func(p netip.Prefix) bool {
-			return !ipam.Covers(entry.Prefix, p)
-		})
+		coversPool := entry.Shared && pool.IsCoveredBy(entry.Prefix)
 		if !isOwn && !coversPool {
 			taken = append(taken, entry.Prefix)
 		}
@@ -152,7 +150,7 @@ func reserveVNet(d *draft, vnet *resolved, allocated []netip.Prefix) {
 	for _, p := range vnet.VNet.Ranges {
 		if slices.Contains(lo.FromPtr(earlier.VNet).Ranges, p) {
 			for _, reservation := range earlier.Reservations {
-				if reservation.Prefix == p {
+				if reservation.Prefix == p && !reservation.IsKubernetes() {
 					vnet.Reservations = append(vnet.Reservations, reservation)
 				}
 			}

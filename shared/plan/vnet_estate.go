@@ -45,18 +45,22 @@ func warnOfOverlaps(d *draft, vnet *resolved, p netip.Prefix, allocated bool) {
 	} else if slices.Contains(lo.FromPtr(vnet.was().VNet).Ranges, p) {
 		remedy = "if they need not be, acknowledge this warning"
 	}
-	for _, other := range d.snapshot.ledger(resource.VNetRanges) {
-		if other.Cluster != d.req.Name && other.Prefix.Overlaps(p) {
-			d.warn(spec.WarnOverlapsCluster, rangesPath,
-				fmt.Sprintf("%s overlaps %s of cluster %s", p, other.Prefix, other.Cluster), detail, remedy)
-			break
-		}
+	others := lo.Filter(d.snapshot.ledger(resource.VNetRanges), func(other resource.LedgerEntry, _ int) bool {
+		return other.Cluster != d.req.Name && other.Prefix.Overlaps(p)
+	})
+	if other, found := lo.Find(others, func(e resource.LedgerEntry) bool { return !e.IsKubernetes() }); found {
+		d.warn(spec.WarnOverlapsCluster, rangesPath,
+			fmt.Sprintf("%s overlaps %s of cluster %s", p, other.Prefix, other.Cluster), detail, remedy)
+	} else if len(others) > 0 {
+		d.warn(spec.WarnOverlapsCluster, rangesPath,
+			fmt.Sprintf("%s overlaps the pod or service range %s of cluster %s", p, others[0].Prefix, others[0].Cluster),
+			"the two cannot be connected in full, as its pods cannot reach addresses that are in both", remedy)
 	}
 	if allocated {
 		return
 	}
-	if others := overlapping(estateRanges(d, vnet.ID), p); len(others) > 0 {
-		d.warn(spec.WarnOverlapsVNet, rangesPath, fmt.Sprintf("%s overlaps %s", p, describeRanges(others)), detail, remedy)
+	if live := overlapping(estateRanges(d, vnet.ID), p); len(live) > 0 {
+		d.warn(spec.WarnOverlapsVNet, rangesPath, fmt.Sprintf("%s overlaps %s", p, describeRanges(live)), detail, remedy)
 	}
 }
 

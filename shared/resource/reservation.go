@@ -50,6 +50,17 @@ func RangeReservation(vnet ID, prefix netip.Prefix, allocated bool) Reservation 
 	return Reservation{Scope: VNetRanges, Name: vnet.Digest(), Prefix: prefix, Shared: !allocated}
 }
 
+const kubernetesRange = "kubernetes"
+
+// KubernetesReservation returns the reservation that keeps VNets from being allocated in a cluster's pod or service
+// range. Any number of clusters can have the same range.
+func KubernetesReservation(prefix netip.Prefix) Reservation {
+	return Reservation{Scope: VNetRanges, Name: kubernetesRange, Prefix: prefix, Shared: true}
+}
+
+// IsKubernetes reports whether a reservation in the ledger of ranges is of a pod or service range, and not of a VNet's.
+func (r Reservation) IsKubernetes() bool { return r.Name == kubernetesRange }
+
 // A LedgerEntry is a reservation as a ledger lists it, where Scope is left empty.
 type LedgerEntry struct {
 	Cluster string `json:"cluster"`

@@ -132,7 +132,7 @@ func WarningCodes() []CodeInfo[WarningCode] {
 		{WarnRangeUnannounced, "A peer's owner, or a running AKS cluster, has to be told of a range that the VNet has grown by"},
 		{WarnShareLowered, "A scale set of a pool that grows has room for fewer nodes than before"},
 		{WarnSubnetCrowded, "A raised `maxNodes` does not fit in its subnet if the machines beyond the old one are others'"},
-		{WarnOverlapsCluster, "The VNet overlaps another cluster's, so the two can never be peered"},
+		{WarnOverlapsCluster, "The VNet overlaps another cluster's VNet, pods or Services, so the two cannot be connected"},
 		{WarnOverlapsVNet, "The VNet overlaps one that is in Azure and is no cluster's"},
 		{WarnEstateUnread, "A subscription's VNets could not be listed, so overlaps with them are not ruled out"},
 		{WarnPodRangeOverlap, "A range of pods or Services overlaps the VNet, a peer or the other"},

@@ -40,6 +40,11 @@ func (p AddressPool) Unavailable() []netip.Prefix {
 	return slices.Concat(p.Exclude, kubernetesDefaults, reservedByAzure)
 }
 
+// IsCoveredBy reports whether a range holds all that the pool allocates from, which is IPv4 only.
+func (p AddressPool) IsCoveredBy(r netip.Prefix) bool {
+	return !slices.ContainsFunc(p.CIDRBlocks, func(block netip.Prefix) bool { return block.Addr().Is4() && !ipam.Covers(r, block) })
+}
+
 // A ReservedRange is a part of a pool that is not allocated although no VNet is known to have it.
 type ReservedRange struct {
 	Prefix netip.Prefix   `json:"prefix"`
@@ -59,9 +64,9 @@ const (
 	ReservedIPAM       ReservedReason = "ipam"
 )
 
-// ReservedRanges explains the parts of the pool that are [AddressPool.Unavailable], or that its IPAM pool has given
-// to others. They are in address order, and do not overlap.
-func (p AddressPool) ReservedRanges(givenToOthers []netip.Prefix) []ReservedRange {
+// ReservedRanges explains the parts of the pool that are [AddressPool.Unavailable], that clusters have for pods and
+// Services, or that its IPAM pool has given to others. They are in address order, and do not overlap.
+func (p AddressPool) ReservedRanges(kubernetes, givenToOthers []netip.Prefix) []ReservedRange {
 	var reserved []ReservedRange
 	unexplained := p.CIDRBlocks
 	explain := func(ranges []netip.Prefix, reason ReservedReason, label string) {
@@ -74,6 +79,7 @@ func (p AddressPool) ReservedRanges(givenToOthers []netip.Prefix) []ReservedRang
 	explain(p.Exclude, ReservedExcluded, "excluded")
 	explain(kubernetesDefaults, ReservedKubernetes, "kept free for Kubernetes' default pod and Service ranges")
 	explain(reservedByAzure, ReservedAzure, "reserved by Azure")
+	explain(kubernetes, ReservedKubernetes, "a cluster's pod or Service range")
 	explain(givenToOthers, ReservedIPAM, "allocated to others in Network Manager")
 	slices.SortFunc(reserved, func(a, b ReservedRange) int { return a.Prefix.Compare(b.Prefix) })
 	return reserved
