@@ -39,6 +39,8 @@ type Node struct {
 
 	// unquoted marks a plain YAML scalar, and expanded one whose variables were filled in.
 	unquoted, expanded bool
+	// emptiedBy names the variable that left the value empty, unless it was written with a default.
+	emptiedBy string
 	// defect says why the value is unusable. It is reported only if the value is read.
 	defect *defect
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/drone/envsubst/v2"
 	"github.com/drone/envsubst/v2/parse"
+	"github.com/samber/lo"
 )
 
 // An Environment looks up variables. In a nil one, none is set.
@@ -23,8 +24,13 @@ func (env Environment) lookup(name string) (string, bool) {
 // Expand fills in the variables of a parsed tree, so that a value can never become structure.
 // What cannot be filled keeps its text and becomes unusable, which matters only if the field is read.
 func (env Environment) Expand(n *Node) {
+	env.expand(n)
+	refuseEmptied(n, "", false)
+}
+
+func (env Environment) expand(n *Node) {
 	for i := range n.Children {
-		env.Expand(&n.Children[i])
+		env.expand(&n.Children[i])
 	}
 	// Aliases share nodes, and a variable's own value must not be expanded on a second visit.
 	if n.expanded || n.defect != nil {
@@ -40,7 +46,11 @@ func (env Environment) Expand(n *Node) {
 		return
 	}
 	n.expanded = true
-	if n.Text, n.defect = env.fill(n.Text); n.defect != nil || !n.unquoted {
+	written := n.Text
+	if n.Text, n.defect = env.fill(written); n.defect == nil && n.Text == "" {
+		n.emptiedBy = variableWithoutDefault(written)
+	}
+	if n.defect != nil || !n.unquoted {
 		return
 	}
 	// clusterctl fills variables before it parses, so there ${KEY:=""} is empty text and ${KEY:=} is nothing.
@@ -55,6 +65,12 @@ func (env Environment) Expand(n *Node) {
 // spacedVariable is the older ${ VAR }, which clusterctl still takes. It also matches the escape $$, so that
 // the brace after one is left alone.
 var spacedVariable = regexp.MustCompile(`\$\$|\$\{ *\w+ *\}`)
+
+// variableWithoutDefault names the first variable in a text that would have to be set, if there is one.
+func variableWithoutDefault(written string) string {
+	_, problem := Environment(nil).fill(written)
+	return lo.FromPtr(problem).unsetVariable
+}
 
 func (env Environment) fill(written string) (filled string, problem *defect) {
 	if len(written) > maxTemplateBytes {
