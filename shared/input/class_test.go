@@ -56,6 +56,8 @@ func TestAProblemPointsAtTheVariableOrPatchThatCausedIt(t *testing.T) {
 		{"-{{ .tier }}", "-{{ .builtin.machineDeployment.name }}", "a:69:17: …makes up at random"},
 		{"path: /spec/template/spec/networkSpec", "path: /spec/template/spec/networkSpec/subnets/0", "a:45:15: …not a place in the template"},
 		{"{infrastructureCluster: true}", "{controlPlane: true}", "a:42:13: …does not select the AzureClusterTemplate"},
+		{"v1beta1\n            kind: AzureClusterTemplate", "v1beta2\n            kind: AzureClusterTemplate",
+			`a:40:13: …is not the apiVersion of the class's "AzureClusterTemplate"…write "infrastructure.cluster.x-k8s.io/v1beta1"`},
 		{"AzureClusterTemplate\nmetadata: {name: standard}", "AzureClusterTemplate\nmetadata: {name: other}", `a:9:100: …"standard" is not in the input`},
 	} {
 		problems := refuse(t, env(), strings.Replace(class, tt.old, tt.new, 1), strings.Replace(cluster, tt.old, tt.new, 1))
@@ -119,6 +121,20 @@ func TestInlinePatches(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			assertValue(t, readCluster(t, env(), oldClass(tt.patch), ofOldClass(tt.variables)), shop+"readFrom: cluster-class\n"+tt.want)
 		})
+	}
+}
+
+func TestAPatchSelectsOnlyTemplatesOfItsAPIVersion(t *testing.T) {
+	const group = "apiVersion: infrastructure.cluster.x-k8s.io/"
+	patch := patchOf("AzureMachineTemplate, "+group+"v1alpha4", "controlPlane: true, machineDeploymentClass: {names: ['*']}", "",
+		"op: add, path: subnetName, value: old")
+	class := strings.NewReplacer(
+		"controlPlane: {ref:", "controlPlane: {machineInfrastructure: {ref: {kind: AzureMachineTemplate, name: t, "+group+"v1alpha4}}, ref:",
+		"infrastructure: {ref: {kind: AzureMachineTemplate,", "infrastructure: {ref: {kind: AzureMachineTemplate, "+group+"v1beta1,",
+	).Replace(oldClass(patch))
+	got := readCluster(t, env(), class, ofOldClass(""))
+	if got.ControlPlane.SubnetName != "old" || got.Pools[0].SubnetName != "" {
+		t.Errorf("the control plane is in %q and the pool in %q", got.ControlPlane.SubnetName, got.Pools[0].SubnetName)
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/underlay/underlay/shared/input/capi/sandbox"
 	"github.com/underlay/underlay/shared/input/document"
 	"github.com/underlay/underlay/shared/spec"
@@ -13,14 +15,14 @@ import (
 
 // A target is a template in the use that the class makes of it, which is what a patch selects.
 type target struct {
-	kind string
+	apiVersion, kind string
 	// role is its field in a selector's matchResources. A pool has a class and a name too.
 	role, class, name string
 	scope             scope
 }
 
 // checkPatch checks a patch's form. A slip there would keep it from being applied, and might leave the network open.
-func (x *expansion) checkPatch(patch document.View) {
+func (x *expansion) checkPatch(patch document.View, versions templateVersions) {
 	patch.Only("name", "description", "enabledIf", "definitions", "external")
 	infrastructure := templateRef(x.class.Get("infrastructure")).Peek("kind").Text
 	for _, definition := range patch.Get("definitions").Items() {
@@ -38,6 +40,7 @@ func (x *expansion) checkPatch(patch document.View) {
 		case len(match.Children) == 0:
 			match.Fail(spec.CodeRequired, "selects nothing", "say which templates the patch is for")
 		}
+		versions.check(selector)
 		for _, operation := range definition.Get("jsonPatches").Items() {
 			operation.Only("op", "path", "value", "valueFrom")
 			operation.Get("valueFrom").Only("variable", "template")
@@ -48,10 +51,26 @@ func (x *expansion) checkPatch(patch document.View) {
 	}
 }
 
+// templateVersions has, by kind, the apiVersions by which a class refers to its templates.
+type templateVersions map[string]map[string]bool
+
+// check rejects a selector whose kind the class has only in other versions, as Cluster API's webhook does.
+func (v templateVersions) check(selector document.View) {
+	kind, version := selector.Peek("kind").Text, selector.Get("apiVersion")
+	if known := v[kind]; version.ReadString() != "" && len(known) > 0 && !known[version.Text] && !known[""] {
+		version.Fail(spec.CodeInvalidValue,
+			"is not the apiVersion of the class's "+document.Quote(kind)+", so the patch would select nothing",
+			"write "+document.Quote(lo.Min(lo.Keys(known))))
+	}
+}
+
+// sameAPIVersion lets one that is left out match any, as nothing else here needs it.
+func sameAPIVersion(a, b string) bool { return a == b || a == "" || b == "" }
+
 func (t target) isSelectedBy(selector document.View) bool {
 	match := selector.Get("matchResources", t.role)
 	switch {
-	case selector.Peek("kind").Text != t.kind:
+	case selector.Peek("kind").Text != t.kind, !sameAPIVersion(selector.Peek("apiVersion").Text, t.apiVersion):
 		return false
 	case t.class == "":
 		return match.ReadBool()

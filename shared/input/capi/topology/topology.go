@@ -90,8 +90,9 @@ func (x *expansion) checkFields() {
 	x.topology.Skip("class", "classRef", "classNamespace", "version", "controlPlane", "workers", "variables")
 	x.topology.Get("workers").Only("machineDeployments", "machinePools")
 	x.class.Skip("infrastructure", "controlPlane", "workers", "variables", "patches")
+	versions := x.templateVersions()
 	for _, patch := range x.class.Get("patches").Items() {
-		x.checkPatch(patch)
+		x.checkPatch(patch, versions)
 	}
 }
 
@@ -100,13 +101,34 @@ func templateRef(part document.View) document.View {
 	return part.Get("templateRef").Or(part.Get("ref"))
 }
 
+// templateVersions covers the templates that are read.
+func (x *expansion) templateVersions() templateVersions {
+	controlPlane := x.class.Get("controlPlane")
+	parts := []document.View{x.class.Get("infrastructure"), controlPlane, controlPlane.Get("machineInfrastructure")}
+	for _, kind := range workerKinds {
+		for _, class := range x.class.Get("workers", kind.list).Items() {
+			parts = append(parts, class.Get("template").Or(class).Get("infrastructure"))
+		}
+	}
+	versions := templateVersions{}
+	for _, part := range parts {
+		ref := templateRef(part)
+		kind := ref.Peek("kind").Text
+		if versions[kind] == nil {
+			versions[kind] = map[string]bool{}
+		}
+		versions[kind][ref.Peek("apiVersion").Text] = true
+	}
+	return versions
+}
+
 // generate adds the object that a template gives, with further fields in its spec, and returns a reference to it.
 // If the template is not in the input, the reference leads nowhere.
 func (x *expansion) generate(ref document.View, t target, extra ...document.Node) (generated document.Node, found bool) {
 	if ref.Empty() {
 		return document.Node{}, false
 	}
-	t.kind = ref.Get("kind").ReadRequired()
+	t.apiVersion, t.kind = ref.Get("apiVersion").ReadString(), ref.Get("kind").ReadRequired()
 	kind, name := ref.Copy("kind"), ref.Get("name")
 	// A machine's template stays one, as it makes many machines.
 	if !strings.HasSuffix(t.kind, "MachineTemplate") {
