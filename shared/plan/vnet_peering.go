@@ -33,6 +33,7 @@ func planPeerings(d *draft, net *network, peers []*peer) {
 		reverse := planHalf(d, vnet, p.path+".reverseFlags", p.id, vnet.ID, p.ReverseFlags, spoke)
 		asked := lo.FromPtr(lo.FromPtr(reverse.earlier).Peering).RemoteRanges
 		reverse.Peering.RemoteRanges = rangesToAnnounce(d, net, reverse, vnet.VNet.Ranges, asked)
+		reverse.Peering.Withheld = without(vnet.VNet.Ranges, reverse.Peering.RemoteRanges)
 		reverse.Need(vnet.Key)
 		if p.ReverseFlags.UseRemoteGateways && !lo.FromPtr(reverse.was().Peering).UseRemoteGateways {
 			checkHasGateway(d, p.path+".reverseFlags", vnet.ID)
@@ -100,7 +101,8 @@ func planHalf(
 			fmt.Sprintf("the existing %s lacks a flag that the request sets", half.ref), string(half.ID),
 			"have its owner set the flag, leave the flag out, or set adopt: true")
 	}
-	has.Remote, has.RemoteRanges, has.State, has.RemoteIsStale, has.Declared = remote, nil, "", false, &desired
+	has.Remote, has.Declared = remote, &desired
+	has.RemoteRanges, has.NewRemoteRanges, has.State, has.RemoteIsStale = nil, nil, "", false
 	half.Peering = &has
 	return half
 }

@@ -109,6 +109,11 @@ type Peering struct {
 	// RemoteRanges is the other network's address space. In a piece it is set only on the half that points at
 	// the cluster's VNet, which must be synchronised when that VNet gains a range.
 	RemoteRanges []netip.Prefix `json:"remoteRanges,omitempty"`
+	// Withheld are, in a piece, the VNet's ranges that the half is not synchronised for, since that has failed.
+	Withheld []netip.Prefix `json:"withheld,omitempty"`
+	// NewRemoteRanges is, in a peering that was found, the other network's address space if that has changed since
+	// the half was last synchronised.
+	NewRemoteRanges []netip.Prefix `json:"-"`
 	// State is Initiated, Connected or Disconnected, in a peering that was found.
 	State string `json:"state,omitempty"`
 	// RemoteIsStale means, in a peering that was found, that the other half lacks a range of this half's VNet.

@@ -127,6 +127,9 @@ func (k kind[T]) update(a *Azure, e *edit, live *T, change *resource.Change) {
 	if len(e.fields) > 0 {
 		change.Action, change.After = resource.ActionUpdate, k.observed(e.id, live)
 	}
+	if e.foresee != nil {
+		e.foresee(&change.After)
+	}
 	switch {
 	case len(e.fields) == 0:
 		e.finish(change)

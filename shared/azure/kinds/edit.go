@@ -33,6 +33,8 @@ type edit struct {
 	replace bool
 	// query is added to the URL of the PUT.
 	query string
+	// foresee adds to the expected result what Azure will change of its own accord. It may be nil.
+	foresee func(after *resource.Observed)
 	// missingFacts is a piece whose address the write needs, and which does not exist yet.
 	missingFacts resource.Key
 

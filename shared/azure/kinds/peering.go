@@ -54,6 +54,7 @@ func overlayPeering(e *edit, half *armnetwork.VirtualNetworkPeering) {
 	overlayFlag("useRemoteGateways", &p.UseRemoteGateways, func(p resource.Peering) bool { return p.UseRemoteGateways })
 
 	unsynchronised := func(r netip.Prefix) bool { return !slices.Contains(have.RemoteRanges, r) }
+	notWithheld := func(ranges []netip.Prefix) []netip.Prefix { return lo.Without(ranges, want.Withheld...) }
 	otherHalfGoes := slices.ContainsFunc(e.task.DeletedFirst, func(id resource.ID) bool {
 		return id.Equal(resource.KindPeering.In(want.Remote, id.Name()))
 	})
@@ -63,9 +64,30 @@ func overlayPeering(e *edit, half *armnetwork.VirtualNetworkPeering) {
 		e.note("state", have.State, "Initiated")
 		e.replace = true
 	case len(have.RemoteRanges) > 0 && slices.ContainsFunc(want.RemoteRanges, unsynchronised):
-		e.note("remoteRanges", setText(stringsOf(have.RemoteRanges)), setText(stringsOf(want.RemoteRanges)))
-		e.query = "&syncRemoteAddressSpace=true"
+		synchronise(e, have.RemoteRanges, want.RemoteRanges)
+	case len(have.NewRemoteRanges) > 0 && !sameRanges(notWithheld(have.RemoteRanges), notWithheld(have.NewRemoteRanges)):
+		synchronise(e, have.RemoteRanges, have.NewRemoteRanges)
 	}
+}
+
+// synchronise has the write bring the other network's ranges into the half. Azure fills those in by itself.
+func synchronise(e *edit, from, to []netip.Prefix) {
+	e.note("remoteRanges", setText(stringsOf(from)), setText(stringsOf(to)))
+	e.query = "&syncRemoteAddressSpace=true"
+	e.foresee = func(after *resource.Observed) { after.Peering.RemoteRanges, after.Peering.NewRemoteRanges = to, nil }
+}
+
+func sameRanges(a, b []netip.Prefix) bool { return lo.Every(a, b) && lo.Every(b, a) }
+
+// newRemoteRanges returns the other network's ranges if a half is behind on them. It compares the ranges, as Azure does
+// not document which half a sync level speaks of. A half that peers only some subnets differs and is still in sync.
+func newRemoteRanges(p *armnetwork.VirtualNetworkPeeringPropertiesFormat) []netip.Prefix {
+	peered, current := rangesOf(p.RemoteAddressSpace), rangesOf(p.RemoteVirtualNetworkAddressSpace)
+	inSync := lo.FromPtr(p.PeeringSyncLevel) == armnetwork.VirtualNetworkPeeringLevelFullyInSync
+	if inSync || !lo.FromPtrOr(p.PeerCompleteVnets, true) || len(peered) == 0 || sameRanges(peered, current) {
+		return nil
+	}
+	return current
 }
 
 func describePeering(p *armnetwork.VirtualNetworkPeeringPropertiesFormat) resource.Peering {
@@ -77,6 +99,7 @@ func describePeering(p *armnetwork.VirtualNetworkPeeringPropertiesFormat) resour
 		AllowGatewayTransit:       lo.FromPtr(p.AllowGatewayTransit),
 		UseRemoteGateways:         lo.FromPtr(p.UseRemoteGateways),
 		RemoteRanges:              rangesOf(p.RemoteAddressSpace),
+		NewRemoteRanges:           newRemoteRanges(p),
 		State:                     canonical(text(p.PeeringState), "Initiated", peeringConnected, peeringDisconnected),
 		RemoteIsStale: level == armnetwork.VirtualNetworkPeeringLevelRemoteNotInSync ||
 			level == armnetwork.VirtualNetworkPeeringLevelLocalAndRemoteNotInSync,

@@ -1,6 +1,7 @@
 package armsim
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -195,16 +196,19 @@ func disconnectPeeringsTo(s *Simulator, vnet *resource) {
 }
 
 func peeringStatus(s *Simulator, r *resource) object {
-	var remote addressSpace
-	for _, prefix := range r.Ranges {
-		remote.AddressPrefixes = append(remote.AddressPrefixes, prefix.String())
+	spaceOf := func(holder *resource) (space addressSpace) {
+		for _, prefix := range holder.Ranges {
+			space.AddressPrefixes = append(space.AddressPrefixes, prefix.String())
+		}
+		return space
 	}
+	peered, current := spaceOf(r), spaceOf(cmp.Or(s.remoteOf(r), r))
 	return objectOf(struct {
 		State              string       `json:"peeringState"`
 		SyncLevel          string       `json:"peeringSyncLevel"`
 		RemoteSpace        addressSpace `json:"remoteAddressSpace"`
 		RemoteNetworkSpace addressSpace `json:"remoteVirtualNetworkAddressSpace"`
-	}{r.Peering, s.syncLevel(r), remote, remote})
+	}{r.Peering, s.syncLevel(r), peered, current})
 }
 
 // syncLevel says which halves have yet to learn of a change to the other side's ranges.

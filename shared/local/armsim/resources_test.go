@@ -108,6 +108,7 @@ func TestPeeringLifeCycle(t *testing.T) {
 	c.ok(c.AddVNet(vnet, "westeurope", "10.0.0.0/16", "10.2.0.0/16"))
 	c.get(out).has(sync, "RemoteNotInSync")
 	c.put(back, peerTo(vnet)).has(sync, "LocalNotInSync", ranges, "[10.0.0.0/16]")
+	c.get(back).has("properties.remoteVirtualNetworkAddressSpace.addressPrefixes", "[10.0.0.0/16 10.2.0.0/16]")
 	c.put(back+"?api-version=1&syncRemoteAddressSpace=true", peerTo(vnet))
 	c.get(back).has(sync, "FullyInSync", ranges, "[10.0.0.0/16 10.2.0.0/16]")
 

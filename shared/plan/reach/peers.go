@@ -36,7 +36,7 @@ func (n *network) peersReachAPI(result *checkResult) {
 			result.add(id.Name(), o)
 		}
 		if disconnected == nil {
-			result.add(id.Name(), n.checkPeerClients(clients))
+			result.add(id.Name(), cmp.Or(n.checkSynchronised(id, *local, clients), n.checkPeerClients(clients)))
 		}
 	}
 }
@@ -89,6 +89,32 @@ func (n *network) checkPeering(peer resource.ID, local *resource.Peering, peerOb
 		return nil
 	}
 	return o
+}
+
+// checkSynchronised finds clients in a range that the peer has gained, and that replies have no route to yet.
+// Only verify asks, as a request must not be rejected for a peer's growth.
+func (n *network) checkSynchronised(peer resource.ID, local resource.Peering, clients addressSet) *obstacle {
+	for _, gained := range local.NewRemoteRanges {
+		unknown := setOf(gained).without(setOf(local.RemoteRanges...))
+		if n.live && slices.ContainsFunc(unknown, func(r netipx.IPRange) bool { return slices.ContainsFunc(clients, r.Overlaps) }) {
+			o := &obstacle{
+				verdict: Broken, culprit: "the peering with " + peer.Name(), path: peeringsPath,
+				what:   "is not synchronised, so it lacks " + gained.String(),
+				remedy: "have its owner run az network vnet peering sync",
+			}
+			if n.managesHalfTo(peer) {
+				o.remedy = n.repairRemedy()
+			}
+			return o
+		}
+	}
+	return nil
+}
+
+func (n *network) managesHalfTo(peer resource.ID) bool {
+	return slices.ContainsFunc(n.pieces, func(p resource.Piece) bool {
+		return p.Peering != nil && p.Peering.Remote.Equal(peer) && !p.Unmanaged
+	})
 }
 
 // checkPeerClients checks that a peer's addresses reach the API. If only some do, the verdict is Unknown and not
