@@ -280,7 +280,7 @@ paths:
   /version:
     get:
       operationId: getVersion
-      summary: Name the release
+      summary: Name the release and the installation
       responses:
         "200":
           description: The release.
@@ -379,6 +379,7 @@ components:
       required: [version]
       properties:
         version: {type: string}
+        installation: {type: string, description: "The installation's name."}
     Health:
       type: object
       required: [status]

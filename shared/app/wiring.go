@@ -44,7 +44,9 @@ func newProcess(getenv func(string) string, log io.Writer) (process, error) {
 		bus: bus, store: store, azure: azure.Client,
 		subscriptions: policy.AllowedSubscriptions, signIn: signIn.Enabled, forwards: forward != nil,
 	}
-	options := web.Options{Backend: api.Local{Engine: e}, Bus: bus, Version: Version(), Doctor: doctor.check}
+	options := web.Options{
+		Backend: api.Local{Engine: e}, Bus: bus, Version: Version(), Installation: installation.Name, Doctor: doctor.check,
+	}
 	site, err := web.Deployed(options, signIn)
 	if err != nil {
 		return process{}, &SettingsError{[]SettingProblem{{settingHostname, err.Error()}}}

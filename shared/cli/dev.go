@@ -66,7 +66,8 @@ func (c *cli) dev(ctx context.Context, address string) error {
 	}
 
 	site := web.Options{
-		Backend: s.installation().Backend, Bus: s.stack.Journal, Version: app.Version(), Simulated: s.target.Simulated(),
+		Backend: s.installation().Backend, Bus: s.stack.Journal, Simulated: s.target.Simulated(),
+		Version: app.Version(), Installation: s.folder.Installation.Name,
 	}
 	server := &http.Server{Handler: web.Dev(site), ReadHeaderTimeout: 10 * time.Second}
 	context.AfterFunc(running, func() { _ = server.Close() })

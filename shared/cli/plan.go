@@ -107,7 +107,11 @@ func (c *cli) plan(ctx context.Context, in installation, parsed input.Input, fla
 		code = exitDiffers
 	}
 	if flags.out != "" {
-		if err := savePlan(flags.out, parsed.Requests, document); err != nil {
+		here, err := c.identify(ctx, in)
+		if err != nil {
+			return err
+		}
+		if err := savePlan(flags.out, parsed.Requests, document, here); err != nil {
 			return err
 		}
 	}

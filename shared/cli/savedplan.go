@@ -20,6 +20,8 @@ import (
 type savedPlan struct {
 	Kind      string `json:"kind"`
 	Simulated bool   `json:"simulated"`
+	// Installation is the one that the plan was made on. Another may have clusters of the same revisions, or lack them too.
+	Installation *identity `json:"installation"`
 	// Summary is for people.
 	Summary string `json:"summary"`
 	// Events is a batch of CloudEvents, each with the revision that it was planned on. Their ids are fixed, so that
@@ -28,7 +30,7 @@ type savedPlan struct {
 }
 
 // savePlan writes the requests that a plan shows.
-func savePlan(path string, requests []input.Request, plan planDocument) error {
+func savePlan(path string, requests []input.Request, plan planDocument, madeOn identity) error {
 	var conditional []events.Request
 	for i, r := range asEvents(requests) {
 		switch verdict := plan.Verdicts[i]; {
@@ -51,7 +53,10 @@ func savePlan(path string, requests []input.Request, plan planDocument) error {
 	if err != nil {
 		return err
 	}
-	saved := savedPlan{Kind: input.KindSavedPlan, Simulated: plan.Simulated, Summary: countLine(plan.Preview), Events: batch}
+	saved := savedPlan{
+		Kind: input.KindSavedPlan, Simulated: plan.Simulated, Installation: &madeOn,
+		Summary: countLine(plan.Preview), Events: batch,
+	}
 	text, err := json.MarshalIndent(saved, "", "  ")
 	if err != nil {
 		return err
@@ -95,7 +100,32 @@ func (c *cli) readPlan(ctx context.Context, path string) (savedPlan, []input.Req
 		}
 		requests[i].Request = r
 	}
+	if saved.Installation == nil {
+		return savedPlan{}, nil, damaged("it names no installation")
+	}
 	return saved, requests, nil
+}
+
+// checkMadeOn refuses a plan that was made on another installation.
+func (c *cli) checkMadeOn(ctx context.Context, in installation, path string, saved savedPlan, requests []input.Request) error {
+	here, err := c.identify(ctx, in)
+	switch {
+	case err != nil:
+		return err
+	case saved.Simulated != in.simulated():
+		return usage("the plan was made on %s Azure, and this one is %s\nmake a plan for this target, and review it",
+			lo.Ternary(saved.Simulated, "a simulated", "a real"), lo.Ternary(saved.Simulated, "not", "simulated"))
+	case here == *saved.Installation:
+		return nil
+	}
+	if same, err := in.isFolderOf(ctx, *saved.Installation, requests); same || err != nil {
+		return err
+	}
+	return spec.Problems{{
+		Code: spec.CodeStalePlan, Position: path,
+		Message: fmt.Sprintf("was made on %s, and this is %s", saved.Installation, here),
+		Remedy:  "give the --state or --api that it was made with, or make a plan for this installation and review it",
+	}}
 }
 
 // applyPlan sends a saved plan's requests without asking, as it has been reviewed. The installation rejects any whose
@@ -106,6 +136,9 @@ func (c *cli) applyPlan(ctx context.Context, path string) error {
 		return err
 	}
 	return c.withInstallation(ctx, func(in installation) error {
+		if err := c.checkMadeOn(ctx, in, path, saved, requests); err != nil {
+			return err
+		}
 		if len(requests) == 0 {
 			empty, _ := summarize(in, []answer{}, nil)
 			return c.finish(exitOK, empty, func() { c.out.Say("The plan has nothing to apply.") })
@@ -114,9 +147,6 @@ func (c *cli) applyPlan(ctx context.Context, path string) error {
 		switch {
 		case err != nil:
 			return err
-		case saved.Simulated != in.simulated():
-			return usage("the plan was made on %s Azure, and this one is %s\nmake a plan for this target, and review it",
-				lo.Ternary(saved.Simulated, "a simulated", "a real"), lo.Ternary(saved.Simulated, "not", "simulated"))
 		case lo.EveryBy(verdicts, func(v engine.Verdict) bool { return v.Ignored != "" }):
 			return spec.Problems{{
 				Code: spec.CodeStalePlan, Position: path, Message: "every request of the plan has had its answer",

@@ -111,7 +111,7 @@ func ProblemCodes() []CodeInfo[Code] {
 		{CodeUnsuitableResource, "An existing resource does not fit the request, and is not Underlay's to change"},
 		{CodeUnreachable, "A rule or route would cut traffic that the cluster needs"},
 		{CodeInvalidEvent, "An event is on the wrong queue, or its time is in the future or too long ago"},
-		{CodeStalePlan, "The cluster's request has changed since the plan was made"},
+		{CodeStalePlan, "The cluster's request has changed since the plan was made, or the plan is for another installation"},
 		{CodeBusy, "The request waited too long, or too many are waiting; send it again later"},
 		{CodeOutputUnavailable, "The network cannot be expressed in the output format"},
 		{CodeTruncated, "The list was cut short; this entry stands for the rest"},

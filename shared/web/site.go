@@ -22,9 +22,10 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 type Options struct {
 	Backend api.Backend
 	// Bus takes the events that are posted. A 202 promises that they are saved, so it must outlive the process.
-	Bus     engine.Bus
-	Version string
-	Doctor  func(context.Context) []api.Check
+	Bus engine.Bus
+	// Version is the release, and Installation the installation's name.
+	Version, Installation string
+	Doctor                func(context.Context) []api.Check
 	// Simulated makes the dashboard and every response say that Azure is simulated.
 	Simulated bool
 }
@@ -40,7 +41,7 @@ func newSite(o Options) site {
 	return site{
 		routes: api.Handler(api.Site{
 			Backend: o.Backend, Events: publisher{o.Bus}, Dashboard: dashboardHandler(o.Simulated),
-			Version: o.Version, Doctor: o.Doctor,
+			Version: o.Version, Installation: o.Installation, Doctor: o.Doctor,
 		}),
 		origins:   http.NewCrossOriginProtection(),
 		simulated: o.Simulated,

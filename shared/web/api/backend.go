@@ -54,7 +54,8 @@ type (
 		Runs []string `json:"runs"`
 	}
 	versioned struct {
-		Version string `json:"version"`
+		Version      string `json:"version"`
+		Installation string `json:"installation,omitempty"`
 	}
 	verified struct {
 		Findings reach.Report `json:"findings"`

@@ -65,6 +65,12 @@ func NewClient(baseURL, key string) (*Client, error) {
 // Simulated reports whether the server's latest answer said that its Azure is simulated.
 func (c *Client) Simulated() bool { return c.simulated.Load() }
 
+// Installation returns the installation's name. The first release gives none.
+func (c *Client) Installation(ctx context.Context) (string, error) {
+	about, err := decoded[versioned](c.send(ctx, http.MethodGet, "/version", nil))
+	return about.Installation, err
+}
+
 // Clusters implements [Backend].
 func (c *Client) Clusters(ctx context.Context) ([]Summary, error) {
 	list, err := decoded[ClusterPage](c.send(ctx, http.MethodGet, "/clusters", nil))

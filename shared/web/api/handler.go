@@ -33,7 +33,8 @@ type Site struct {
 	Backend
 	// Events takes posted events, and Dashboard serves the page and its files.
 	Events, Dashboard http.Handler
-	Version           string
+	// Version is the release, and Installation the installation's name.
+	Version, Installation string
 	// Doctor checks the services of a deployed installation. It is nil for one that has none.
 	Doctor func(context.Context) []Check
 }
@@ -114,7 +115,7 @@ func (s server) caller(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s server) version(w http.ResponseWriter, _ *http.Request) error {
-	return reply(w, versioned{s.Version}, nil)
+	return reply(w, versioned{s.Version, s.Installation}, nil)
 }
 
 func (s server) cluster(w http.ResponseWriter, r *http.Request) error {
