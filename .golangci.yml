@@ -77,6 +77,7 @@ linters:
           files: ["**/shared/plan/**", "!$test"]
           allow:
             - github.com/underlay/underlay/shared/spec
+            - github.com/underlay/underlay/shared/shell
             - github.com/underlay/underlay/shared/resource
             - github.com/underlay/underlay/shared/spelling
             - github.com/underlay/underlay/shared/plan
@@ -89,6 +90,7 @@ linters:
           allow:
             - github.com/underlay/underlay/shared/spec
             - github.com/underlay/underlay/shared/events
+            - github.com/underlay/underlay/shared/shell
             - github.com/underlay/underlay/shared/resource
             - github.com/underlay/underlay/shared/plan
             - github.com/underlay/underlay/shared/outputs
@@ -101,6 +103,7 @@ linters:
           allow:
             - github.com/underlay/underlay/shared/spec
             - github.com/underlay/underlay/shared/events
+            - github.com/underlay/underlay/shared/shell
             - github.com/underlay/underlay/shared/resource
             - github.com/underlay/underlay/shared/plan
             - github.com/underlay/underlay/shared/outputs

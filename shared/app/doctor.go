@@ -16,6 +16,7 @@ import (
 	"github.com/underlay/underlay/shared/azure/cosmos"
 	"github.com/underlay/underlay/shared/azure/servicebus"
 	"github.com/underlay/underlay/shared/resource"
+	"github.com/underlay/underlay/shared/shell"
 	"github.com/underlay/underlay/shared/web/api"
 )
 
@@ -140,7 +141,7 @@ func (d doctor) checkSubscription(ctx context.Context, id string) api.Check {
 		return warning(name, "its providers cannot be read: "+err.Error(), "ask again")
 	case !registered:
 		return broken(name, "the provider Microsoft.Network is not registered",
-			"run `az provider register --namespace Microsoft.Network --subscription "+id+"`")
+			"run "+shell.Advice("az provider register --namespace Microsoft.Network", "--subscription", id))
 	}
 	return ok(name, "the app has its role, and Microsoft.Network is registered")
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/underlay/underlay/shared/app"
 	"github.com/underlay/underlay/shared/engine"
 	"github.com/underlay/underlay/shared/local/embedded"
-	"github.com/underlay/underlay/shared/outputs"
+	"github.com/underlay/underlay/shared/shell"
 )
 
 // An advice holds the flags that lead to the installation that this command works on.
@@ -54,7 +54,7 @@ func givenFlags(cmd *cobra.Command) (flags []string) {
 		case name == flagAzure:
 			flags = append(flags, "--"+name)
 		default:
-			flags = append(flags, "--"+name+" "+outputs.ShellQuote(value))
+			flags = append(flags, "--"+name+" "+shell.Quote(value))
 		}
 	}
 	return flags
@@ -68,9 +68,9 @@ func flagsForTarget(folder *engine.WrongTarget) string {
 	case folder.Stored == embedded.KindLoopback && folder.Endpoint == "":
 		return "" // Run without it, the command says what it lacks.
 	case folder.Stored == embedded.KindLoopback:
-		return "--arm-endpoint " + outputs.ShellQuote(folder.Endpoint)
+		return "--arm-endpoint " + shell.Quote(folder.Endpoint)
 	case err == nil:
 		return "--azure --cloud " + folder.Stored
 	}
-	return "--arm-endpoint " + outputs.ShellQuote(folder.Stored)
+	return "--arm-endpoint " + shell.Quote(folder.Stored)
 }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/underlay/underlay/shared/input"
 	"github.com/underlay/underlay/shared/input/schema"
-	"github.com/underlay/underlay/shared/outputs"
+	"github.com/underlay/underlay/shared/shell"
 )
 
 // schemaFile is named by the template's first line. A copy beside the request works offline, and matches this release.
@@ -77,7 +77,7 @@ func (c *cli) init(path string, request []byte) error {
 		return err
 	}
 	return c.finish(exitOK, initDocument{path, string(request)}, func() {
-		c.out.Say("Wrote " + path + ". `underlay plan " + outputs.ShellQuote(path) + "` shows what it would build.")
+		c.out.Say("Wrote " + path + ". `underlay plan " + shell.Quote(path) + "` shows what it would build.")
 	})
 }
 

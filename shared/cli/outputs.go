@@ -75,7 +75,8 @@ func (c *cli) noteAKSUpdate(ctx context.Context, in installation, cluster string
 		return err
 	}
 	if slices.ContainsFunc(pool.ScaleSets, func(set events.ScaleSet) bool { return set.NeedsAKSUpdate }) {
-		c.err.Line(screen.Plain("The VNet has grown: a running cluster needs az aks update first. --format aks-script has the command."))
+		c.err.Line(screen.Plain(
+			"The VNet has grown: a running cluster needs `az aks update` first. --format aks-script has the command."))
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/underlay/underlay/shared/engine"
 	"github.com/underlay/underlay/shared/events"
 	"github.com/underlay/underlay/shared/input"
-	"github.com/underlay/underlay/shared/outputs"
+	"github.com/underlay/underlay/shared/shell"
 	"github.com/underlay/underlay/shared/spec"
 	"github.com/underlay/underlay/shared/web/api"
 )
@@ -129,7 +129,7 @@ func (c *cli) plan(ctx context.Context, in installation, parsed input.Input, fla
 		}
 		showPlan(c.out, preview)
 		if flags.out != "" {
-			c.out.Say("`underlay apply --plan " + outputs.ShellQuote(flags.out) + "` applies this.")
+			c.out.Say("`underlay apply --plan " + shell.Quote(flags.out) + "` applies this.")
 		}
 		showSimulated(c.out, in.simulated())
 	})

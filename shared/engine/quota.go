@@ -11,6 +11,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/underlay/underlay/shared/resource"
+	"github.com/underlay/underlay/shared/shell"
 	"github.com/underlay/underlay/shared/spec"
 	"github.com/underlay/underlay/shared/state"
 )
@@ -237,6 +238,6 @@ func quotaWarning(region resource.ReadRequest) spec.Problem {
 	return spec.Problem{
 		Code: spec.Code(spec.WarnUsageUnknown), Path: "location",
 		Message: "the network quotas in " + location + " cannot be read, or make no sense, so they are not checked",
-		Remedy:  fmt.Sprintf("look at them with `az network list-usages --location %s --subscription %s`", location, subscription),
+		Remedy:  "look at them with " + shell.Advice("az network list-usages", "--location", location, "--subscription", subscription),
 	}
 }

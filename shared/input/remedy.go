@@ -21,7 +21,7 @@ type vocabulary struct {
 	terms map[string]string
 	// elsewhere says where the fields that the format lacks can be set.
 	elsewhere string
-	// mention matches a term, or else any word or path with the value that may follow it.
+	// mention matches a command, which stays as it is, or a term, or else any word or path with the value that may follow it.
 	mention *regexp.Regexp
 }
 
@@ -32,7 +32,7 @@ func newVocabulary(elsewhere string, terms ...map[string]string) *vocabulary {
 	})
 	slices.SortFunc(phrases, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	patterns := lo.Map(phrases, func(phrase string, _ int) string { return regexp.QuoteMeta(phrase) })
-	v.mention = regexp.MustCompile(strings.Join(append(patterns, `[\w-]+(?:\.\w+)*(?:: )?`), "|"))
+	v.mention = regexp.MustCompile(strings.Join(append(patterns, "`[^`]*`", `[\w-]+(?:\.\w+)*(?:: )?`), "|"))
 	return v
 }
 

@@ -32,6 +32,7 @@ func TestRemediesNameTheFieldsOfTheFilesFormat(t *testing.T) {
 		{aks, "egress.type", "set type: load-balancer", "set outboundType: loadBalancer"},
 		{capz, "privateDNS", "give this cluster its own recordName",
 			"give this cluster its own recordName (recordName: only in a native request, as this format has no such field)"},
+		{aks, "tags", "run `az aks update --resource-group maxNodes`", "run `az aks update --resource-group maxNodes`"},
 		// Ordinary words, settings and the names of resources are not fields.
 		{capz, "vnet", "name another location, or have shop-subnetTags added to allowedPeers",
 			"name another location, or have shop-subnetTags added to allowedPeers"},

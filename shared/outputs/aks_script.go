@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/underlay/underlay/shared/plan"
+	"github.com/underlay/underlay/shared/shell"
 )
 
 // FormatAKSScript is a shell script that gives a running AKS cluster its pools' scale sets, and each its share.
@@ -45,7 +46,7 @@ func (v *view) writePodRangeCheck(script *bytes.Buffer) {
 	advice := fmt.Sprintf("the pools are sized for the pod range %s; to widen the cluster's: az aks update %s --pod-cidr %[1]s",
 		pods, cluster)
 	fmt.Fprintf(script, "\npods=$(az aks show %s --query networkProfile.podCidr --output tsv)\n", cluster)
-	fmt.Fprintf(script, "[ \"$pods\" = %s ] || echo %s >&2\n", pods, ShellQuote(advice))
+	fmt.Fprintf(script, "[ \"$pods\" = %s ] || echo %s >&2\n", pods, shell.Quote(advice))
 }
 
 // writeOutboundAddresses gives AKS's balancer the addresses for portsPerNode, as AKS refuses more nodes than it has
@@ -71,7 +72,7 @@ func (v *view) writeNodePool(script *bytes.Buffer, pool plan.PoolLayout, set pla
 	fmt.Fprintf(script, "\nminimum=$(az aks nodepool list %s)\ncase $minimum in\n", list)
 	if isEmpty(set) {
 		fmt.Fprintf(script, "'') ;;\n*) echo %s >&2 ;;\nesac\n",
-			ShellQuote(set.Name+" is to have no nodes: delete that node pool, or scale it to 0"))
+			shell.Quote(set.Name+" is to have no nodes: delete that node pool, or scale it to 0"))
 		return
 	}
 	fmt.Fprintf(script, "'') az aks nodepool add %s ;;\n", v.addFlags(pool, set))
@@ -80,7 +81,7 @@ func (v *view) writeNodePool(script *bytes.Buffer, pool plan.PoolLayout, set pla
 		update.add("name", set.Name)
 		update.addIf(true, "update-cluster-autoscaler")
 		fmt.Fprintf(script, "null) echo %s >&2 ;;\n",
-			ShellQuote(fmt.Sprintf("%s has no autoscaler: scale it to no more than %d nodes", set.Name, *limit)))
+			shell.Quote(fmt.Sprintf("%s has no autoscaler: scale it to no more than %d nodes", set.Name, *limit)))
 		// az refuses a minimum above the maximum.
 		fmt.Fprintf(script, "*) az aks nodepool update %s --min-count $((minimum < %d ? minimum : %[2]d)) --max-count %[2]d ;;\n",
 			update, *limit)

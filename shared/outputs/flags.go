@@ -2,8 +2,9 @@ package outputs
 
 import (
 	"net/netip"
-	"regexp"
 	"strings"
+
+	"github.com/underlay/underlay/shared/shell"
 )
 
 // flags are the words of a command line, quoted for a POSIX shell.
@@ -14,9 +15,9 @@ func (f *flags) add(name, value string) {
 	switch {
 	case value == "":
 	case strings.HasPrefix(value, "-"): // on its own it would be taken for a flag
-		*f = append(*f, "--"+name+"="+ShellQuote(value))
+		*f = append(*f, "--"+name+"="+shell.Quote(value))
 	default:
-		*f = append(*f, "--"+name, ShellQuote(value))
+		*f = append(*f, "--"+name, shell.Quote(value))
 	}
 }
 
@@ -38,13 +39,3 @@ func (f *flags) addRanges(name string, ranges []netip.Prefix) {
 func (f flags) String() string { return strings.Join(f, " ") }
 
 func (f flags) line() []byte { return []byte(f.String() + "\n") }
-
-var plainWord = regexp.MustCompile(`^[\w./:,%-]+$`)
-
-// ShellQuote returns text as one word of a POSIX shell.
-func ShellQuote(s string) string {
-	if plainWord.MatchString(s) {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
-}

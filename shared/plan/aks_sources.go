@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 
+	"github.com/underlay/underlay/shared/shell"
 	"github.com/underlay/underlay/shared/spec"
 )
 
@@ -46,6 +47,12 @@ func AKSWarnings(was, next Layout) spec.Problems {
 	r.warn(spec.WarnAuthorizedRanges, allowedSourcesPath,
 		"the nodes get new egress addresses, which the API of a running cluster does not admit yet",
 		"nodes that leave from them cannot reach the API",
-		"give aks.authorizedIPRanges of the outputs to az aks update --api-server-authorized-ip-ranges at once")
+		"give aks.authorizedIPRanges of the outputs to "+aksUpdate(next, "--api-server-authorized-ip-ranges")+" at once")
 	return r.warnings
+}
+
+// aksUpdate returns the advice to update a layout's AKS cluster.
+func aksUpdate(of Layout, flags ...string) string {
+	cluster := []string{"--subscription", of.SubscriptionID, "--resource-group", of.ResourceGroup, "--name", of.Name}
+	return shell.Advice("az aks update", append(cluster, flags...)...)
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"github.com/underlay/underlay/shared/resource"
+	"github.com/underlay/underlay/shared/shell"
 	"github.com/underlay/underlay/shared/spec"
 )
 
@@ -40,7 +41,7 @@ func resolveGroup(d *draft, path string, id resource.ID) *resolved {
 			d.warn(spec.WarnTagsNotApplied, "tags",
 				fmt.Sprintf("the resource group %s keeps the tags that it was created with", id.Name()),
 				"Azure takes no condition on a write to a group, so one could wipe what others put there",
-				"change them with az tag update")
+				"give them to "+shell.Advice("az tag update", "--resource-id", string(id), "--operation", "Merge", "--tags"))
 		}
 	}
 	return group

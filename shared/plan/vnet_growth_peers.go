@@ -9,6 +9,7 @@ import (
 
 	"github.com/underlay/underlay/shared/plan/ipam"
 	"github.com/underlay/underlay/shared/resource"
+	"github.com/underlay/underlay/shared/shell"
 	"github.com/underlay/underlay/shared/spec"
 )
 
@@ -56,7 +57,7 @@ func checkGrownSubnets(d *draft, net *network) {
 		if d.isAKS() && s.Role.RunsKubernetes() {
 			d.warn(spec.WarnRangeUnannounced, s.path,
 				"the VNet has grown, and a running AKS cluster must be updated before it can use the subnet "+s.name(), "",
-				"run az aks update with no options but the cluster's name; the output format aks-script does")
+				"run "+aksUpdate(d.layout())+", as the output format aks-script does")
 		}
 		live := d.snapshot.find(resource.KindVNet, net.vnet.ID)
 		rangeIsNew := !ipam.Within(lo.FromPtr(live.VNet).Ranges, s.ipv4())
@@ -88,7 +89,9 @@ func isLeftToPeer(d *draft, child resource.Child) bool {
 func reportStalePeer(d *draft, s *subnet, half resource.Peering, rangeIsNew bool) {
 	message := fmt.Sprintf("the VNet %s will not reach the subnet %s, which is in a grown range, until its peering is synchronised",
 		half.Remote.Name(), s.name())
-	remedy := "have that VNet's owner run az network vnet peering sync on its half"
+	remedy := "have that VNet's owner run " + shell.Advice("az network vnet peering sync",
+		"--subscription", half.Remote.Subscription(), "--resource-group", half.Remote.Group().Name(),
+		"--vnet-name", half.Remote.Name(), "--name") + " with the name of its half"
 	host, isNeeded := lo.Find(neededHosts(d), func(a netip.Addr) bool {
 		return ipam.Within(half.RemoteRanges, netip.PrefixFrom(a, a.BitLen()))
 	})

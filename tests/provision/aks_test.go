@@ -195,7 +195,7 @@ func TestNewEgressAddressesOfALimitedAKSClusterGetAWarning(t *testing.T) {
 			{limited + ", egress: {natGateway: {publicIPCount: 2}}}", false},
 		} {
 			warnings := r.Apply(step.request).Warnings.Error()
-			equal(t, "a warning for "+step.request, strings.Contains(warnings, "az aks update"), step.warns)
+			equal(t, "a warning for "+step.request, strings.Contains(warnings, "--name shop --api-server-authorized-ip-ranges`"), step.warns)
 		}
 	})
 }

@@ -176,7 +176,8 @@ func TestTheOutputsOfAGrownAKSPoolUpdateTheClusterFirst(t *testing.T) {
 		r.Apply(smallVNet("grow: true") + "type: aks")
 		r.Apply(growingPool("dedicated: true", 20))
 		answer := r.Apply(growingPool("dedicated: true", 1000))
-		contains(t, answer.Warnings.Error(), "az aks update")
+		contains(t, answer.Warnings.Error(),
+			"`az aks update --subscription "+rig.Subscription+" --resource-group shop --name shop`")
 		sets := answer.PoolNetwork.ScaleSets
 		equal(t, "which need the update", []bool{sets[0].NeedsAKSUpdate, sets[1].NeedsAKSUpdate}, []bool{false, true})
 

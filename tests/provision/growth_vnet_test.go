@@ -270,7 +270,8 @@ func TestAHalfThatIsItsOwnersIsReportedAndAnExistingVNetNeverGrows(t *testing.T)
 		peering := "grow: true, peerings: [{remoteVnetID: " + hub + ", reverse: false}]"
 		r.Apply(smallVNet(peering))
 		r.Seed(hub+"/virtualNetworkPeerings/theirs", `{"remoteVirtualNetwork":{"id":"`+shopVNet+`"}}`)
-		contains(t, r.Apply(poolOfSize("a", 22)).Warnings.Error(), "the VNet hub will not reach the subnet shop-a", "peering sync")
+		contains(t, r.Apply(poolOfSize("a", 22)).Warnings.Error(), "the VNet hub will not reach the subnet shop-a",
+			"`az network vnet peering sync --subscription ", " --vnet-name hub --name`")
 		r.Do(rig.Removal("shop", "a"))
 		r.Apply(smallVNet(peering + ", dnsServers: [10.250.0.4]"))
 		r.Reject(poolOfSize("a", 22), "nodes need 10.250.0.4, which is in that VNet")

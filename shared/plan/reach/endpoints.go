@@ -67,7 +67,7 @@ func (n *network) checkEndpoint(id resource.ID, group resource.Piece) *obstacle 
 		}
 	case resource.ConnectionPending:
 		o.verdict, o.what = Unknown, "has no records until the service's owner approves it"
-		o.remedy = "have the owner approve it, as with az network private-endpoint-connection approve"
+		o.remedy = "have the owner approve it, as with `az network private-endpoint-connection approve`"
 	default:
 		o.what = "has a connection that is " + strings.ToLower(string(state))
 		o.remedy = "ask the service's owner why; then take the endpoint out of the request, and add it again"
