@@ -83,10 +83,28 @@ func (a *attempt) run(ctx context.Context) error {
 	if err := a.converge(ctx); err != nil {
 		return err
 	}
+	a.findFailedAttachment(ctx)
 	if fault := a.report.Fault; fault != nil && fault.Class == resource.Throttled {
 		return a.takeSlot(ctx, subscription, a.doc.WritesAhead(a.Timing), fault.Wait)
 	}
 	return nil
+}
+
+// findFailedAttachment looks for a lasting reason why Azure has refused to write the VNet. A read that fails is left to
+// the next try.
+func (a *attempt) findFailedAttachment(ctx context.Context) {
+	vnet, fault := a.job.Task.Desired, a.report.WriteFault
+	if vnet.Kind != resource.KindVNet || fault == nil || fault.Code != resource.CodeNotProvisioned {
+		return
+	}
+	inVNet := func(subnet resource.ID) bool { return subnet.Parent().Equal(vnet.ID) }
+	for _, p := range a.doc.AbandonedAttachments() {
+		live, err := a.Cloud.Observe(ctx, resource.ReadRequest{Kind: p.Desired.Kind, ID: p.Desired.ID})
+		if err == nil && live.Failed && slices.ContainsFunc(live.UsedBy, inVNet) {
+			a.report.FailedAttachment = p.Desired.Key
+			return
+		}
+	}
 }
 
 // converge compares and writes until nothing differs, or until it has to stop.

@@ -29,6 +29,9 @@ const (
 // CodeOtherHalfDisconnected is Azure's code for a peering that cannot be written until its other half is replaced.
 const CodeOtherHalfDisconnected = "RemotePeeringIsDisconnected"
 
+// CodeNotProvisioned is Azure's code for a write that refers to a resource which is being changed, or has failed.
+const CodeNotProvisioned = "ReferencedResourceNotProvisioned"
+
 // A Fault is something that Azure refused or that went wrong on the way.
 type Fault struct {
 	Class   Class  `json:"class"`

@@ -17,6 +17,8 @@ type Observed struct {
 	Exists bool
 	// Forbidden means that Underlay may not read the resource, so Exists is unknown.
 	Forbidden bool
+	// Failed means that the resource's last write left it in the provisioning state Failed.
+	Failed bool `json:"-"`
 	Resource
 	Facts Facts
 	// SKU is set for a public IP or prefix, NAT gateway, load balancer or storage account.

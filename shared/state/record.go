@@ -26,6 +26,8 @@ type Report struct {
 	WriteResult resource.WriteResult
 	// WriteFault is set if Azure refused that write, or if it ended in failure.
 	WriteFault *resource.Fault
+	// FailedAttachment is, with a Fault of the VNet's write, a piece that Azure shows as Failed on one of its subnets.
+	FailedAttachment resource.Key
 
 	Started time.Time
 	InAzure time.Duration
@@ -74,7 +76,7 @@ func (c *Cluster) Record(job Job, r Report, now time.Time, t Timing) bool {
 		c.endLease(p, resource.WriteEnded)
 		c.finish(job, p, *r.Change, now, t)
 	case r.Fault != nil:
-		c.recordFault(p, r.Fault, now, t)
+		c.recordFault(p, c.faultOf(r), now, t)
 		p.noteFault(now)
 	case r.Busy || p.Lease != nil:
 		c.wait(p, r.Operation == "", now, t)

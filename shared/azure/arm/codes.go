@@ -44,9 +44,9 @@ var (
 
 // knownCodes is keyed by error code, in lower case. It takes precedence over codeFamilies.
 var knownCodes = lowerCaseKeys(map[string]handling{
-	"ReferencedResourceNotProvisioned": conflict,
-	"PreconditionFailed":               conflict,
-	"PreconditionFailedEtagMismatch":   conflict,
+	resource.CodeNotProvisioned:      conflict,
+	"PreconditionFailed":             conflict,
+	"PreconditionFailedEtagMismatch": conflict,
 	// Azure is still cleaning up after a deleted machine. That can take longer than a piece's attempts last.
 	"NetworkSecurityGroupOldReferencesNotCleanedUp": conflict,
 

@@ -76,6 +76,7 @@ func (k kind[T]) observed(id resource.ID, live *T) resource.Observed {
 	common := k.common(live)
 	observed := k.describe(live)
 	observed.ID, observed.Exists, observed.Tags = id, true, k.tags.read(lo.FromPtr(common.tags))
+	observed.Failed = common.state.Failed()
 	observed.Raw, _ = any(live).(json.Marshaler) // every model of the SDK is one
 	if common.location != nil {
 		observed.Location = region(text(*common.location))
