@@ -142,6 +142,9 @@ func (a *attempt) converge(ctx context.Context) error {
 
 // compare returns the change to make. If there is none, it puts the reason in the report.
 func (a *attempt) compare(ctx context.Context) (change resource.Change, ok bool, err error) {
+	if a.report.Busy, err = a.ownerIsRemoving(ctx); a.report.Busy || err != nil {
+		return change, false, err
+	}
 	change, err = a.diff(ctx, a.job.Task)
 	// A child that now stays for another cluster may be one that another worker's write is still to remove.
 	change.Busy = change.Busy || a.job.Watching && len(change.Handovers) > 0
@@ -188,9 +191,11 @@ func (a *attempt) write(ctx context.Context, change resource.Change) (bool, erro
 		return false, err
 	}
 	a.job = job
-	if unchanged, err := a.sharersUnchanged(ctx, change); !unchanged || err != nil {
-		a.report.WriteResult, a.report.Busy = resource.WriteRefused, true
-		return false, err
+	for _, stillHolds := range []func(context.Context, resource.Change) (bool, error){a.sharersUnchanged, a.stillUnused} {
+		if ok, err := stillHolds(ctx, change); !ok || err != nil {
+			a.report.WriteResult, a.report.Busy = resource.WriteRefused, true
+			return false, err
+		}
 	}
 
 	sent := time.Now()

@@ -153,8 +153,8 @@ func decideAbsent(d *draft, p *resolved, owner string) {
 			"correct its name and resource group, create it, or leave out existing to have it made")
 	case owner != "":
 		d.reject(spec.CodeAlreadyExists, r.path,
-			fmt.Sprintf("the %s belongs to cluster %s, which has not made it yet", r, owner), string(r.id),
-			"use another name or, to share it, send the request again once that cluster is ready")
+			fmt.Sprintf("the %s belongs to cluster %s, which has not made it yet or is deleting it", r, owner), string(r.id),
+			"use another name, or send the request again once that cluster is ready or gone")
 	default:
 		p.Adopt = d.req.Adopt
 	}

@@ -190,6 +190,14 @@ func (c *Cluster) PieceFor(id resource.ID) *Piece {
 	return find(c.Pieces, func(p *Piece) bool { return p.Desired.ID.Equal(id) })
 }
 
+// IsRemovingFrom reports whether a write may be under way that deletes a resource, or something in it. A batch counts,
+// as it removes any subnet that it does not list.
+func (c *Cluster) IsRemovingFrom(top resource.ID) bool {
+	return slices.ContainsFunc(c.Pieces, func(p *Piece) bool {
+		return p.Lease != nil && (p.Deleting || p.Lease.Batch) && p.Desired.ID.Top().Equal(top)
+	})
+}
+
 // Unfinished counts the pieces that still have work ahead.
 func (c *Cluster) Unfinished() int {
 	n := 0

@@ -131,6 +131,11 @@ func (l *Ledger) Clusters(name string) []string {
 	return l.clustersWith(func(line LedgerLine) bool { return name == "" || line.Name == name })
 }
 
+// Owners returns those of a name's Clusters that own it, and do not only use it.
+func (l *Ledger) Owners(name string) []string {
+	return l.clustersWith(func(line LedgerLine) bool { return line.Name == name && !line.Shared })
+}
+
 // Declarations returns, by cluster, the reservations of declarations for the resource that name reserves.
 func (l *Ledger) Declarations(name resource.Reservation) map[string][]resource.Reservation {
 	byCluster := make(map[string][]resource.Reservation)
