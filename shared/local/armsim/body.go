@@ -33,16 +33,13 @@ type commonStatus struct {
 	ResourceGUID      string `json:"resourceGuid,omitempty"`
 }
 
-// render returns what a GET of r answers. A body also shows the resource's children and users, so
-// any change to the store empties the cache.
+// render returns what a GET of r answers.
 func (s *Simulator) render(r *resource) json.RawMessage {
-	if s.hubIsBehind(r) { // That ends with time alone, which would not empty the cache.
-		return encodeResource(r, s.etag(r), s.shownProperties(r))
+	build := func() json.RawMessage { return encodeResource(r, s.etag(r), s.shownProperties(r)) }
+	if s.hubIsBehind(r) { // That ends with time alone, which the cache would not notice.
+		return build()
 	}
-	if s.rendered[r] == nil {
-		s.rendered[r] = encodeResource(r, s.etag(r), s.shownProperties(r))
-	}
-	return s.rendered[r]
+	return s.rendered.get(r, build)
 }
 
 // renderSummary returns what Resource Manager knows of r without asking its provider.

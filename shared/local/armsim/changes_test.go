@@ -179,3 +179,17 @@ func TestABalancersChildrenMustAgree(t *testing.T) {
 		})
 	}
 }
+
+func TestAVNetShowsItsFlowLogWhileThereIsOne(t *testing.T) {
+	const (
+		watcher = network + "/networkWatchers/watcher"
+		log     = watcher + "/flowLogs/log"
+		storage = group + "/providers/Microsoft.Storage/storageAccounts/flows"
+	)
+	c := newCloud(t, armsim.Options{})
+	c.ok(c.Put(watcher, bare), c.Put(storage, bare))
+	c.put(log, located(`"targetResourceId":%q,"storageId":%q`, vnet, storage)).is(201)
+	c.get(vnet).has("properties.flowLogs", "[map[id:"+log+"]]")
+	c.ok(c.Delete(log))
+	c.get(vnet).has("properties.flowLogs", "")
+}

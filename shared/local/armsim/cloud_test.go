@@ -78,12 +78,16 @@ func slowly(t *testing.T, opts armsim.Options, test func(c cloud)) {
 	synctest.Test(t, func(t *testing.T) { test(newCloud(t, opts)) })
 }
 
+// ok follows every call, so it also checks the cache of bodies against each change that any test makes.
 func (c cloud) ok(errs ...error) {
 	c.t.Helper()
 	for _, err := range errs {
 		if err != nil {
 			c.t.Fatal(err)
 		}
+	}
+	if stale := c.StaleBodies(); stale != nil {
+		c.t.Fatalf("the cache has outdated bodies of %v", stale)
 	}
 }
 

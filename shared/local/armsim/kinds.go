@@ -66,7 +66,8 @@ type kind struct {
 	admit func(*draft) *Error
 	// afterChildren runs once the inline children of a write are stored, and can still refuse it.
 	afterChildren func(*draft) *Error
-	// status returns the read-only properties that Azure works out at each read.
+	// status returns the read-only properties that Azure works out at each read. See forgetBodiesShowing for what it
+	// may look at.
 	status func(*Simulator, *resource) object
 	// provisioned runs when a write has succeeded.
 	provisioned func(*Simulator, *resource)

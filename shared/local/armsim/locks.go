@@ -39,12 +39,12 @@ func (s *Simulator) checkUnlocked(path resourcePath) *Error {
 }
 
 func (s *Simulator) listLocks(path resourcePath) reply {
-	page := listPage{Value: []json.RawMessage{}}
+	var items []json.RawMessage
 	for _, scope := range s.lockedScopesOf(path.parentKey) {
-		page.Value = append(page.Value, encode(object{
+		items = append(items, encode(object{
 			"id":         encode(scope + "/providers/" + typeLock + "/lock"),
 			"properties": json.RawMessage(`{"level":"CanNotDelete"}`),
 		}))
 	}
-	return okReply(encode(page))
+	return pageReply(items, "")
 }

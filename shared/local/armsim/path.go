@@ -23,10 +23,12 @@ const (
 	formOperationResult          // a Location URL
 )
 
-// These count the segments of /subscriptions/S, and of that followed by /resourceGroups/G.
+// These count the segments of /subscriptions/S, of that followed by /resourceGroups/G, and of that followed by
+// /providers/NAMESPACE/TYPE/NAME.
 const (
 	subscriptionDepth = 2
 	groupDepth        = 4
+	topDepth          = 8
 )
 
 // A resourcePath is the parsed path of a request, or the id of a resource.

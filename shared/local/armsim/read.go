@@ -99,11 +99,11 @@ func (s *Simulator) listSubscriptions() reply {
 		}
 	}
 	slices.Sort(keys)
-	page := listPage{Value: []json.RawMessage{}}
+	var items []json.RawMessage
 	for _, key := range keys {
-		page.Value = append(page.Value, encode(subscription{ID: key, GUID: lastSegment(key)}))
+		items = append(items, encode(subscription{ID: key, GUID: lastSegment(key)}))
 	}
-	return okReply(encode(page))
+	return pageReply(items, "")
 }
 
 func oldestFirst(list []*resource) []*resource {
@@ -111,9 +111,20 @@ func oldestFirst(list []*resource) []*resource {
 	return list
 }
 
-type listPage struct {
-	Value    []json.RawMessage `json:"value"`
-	NextLink string            `json:"nextLink,omitempty"`
+// pageReply joins the items as they are. json.Marshal would check each again, which takes longer than all the rest.
+func pageReply(items []json.RawMessage, nextLink string) reply {
+	parts := [][]byte{[]byte(`{"value":[`)}
+	for i, item := range items {
+		if i > 0 {
+			parts = append(parts, []byte(","))
+		}
+		parts = append(parts, item)
+	}
+	parts = append(parts, []byte("]"))
+	if nextLink != "" {
+		parts = append(parts, []byte(`,"nextLink":`), encode(nextLink))
+	}
+	return okReply(slices.Concat(append(parts, []byte("}"))...))
 }
 
 // page answers with one page of a list that is oldest first. The token is a serial number,
@@ -128,11 +139,11 @@ func (s *Simulator) page(c *call, all []*resource, render func(*resource) json.R
 		all = all[from:]
 	}
 	size := min(len(all), s.opts.PageSize)
-	page := listPage{Value: renderAll(all[:size], render)}
+	var nextLink string
 	if size < len(all) {
 		params := maps.Clone(c.query)
 		params.Set("$skiptoken", strconv.FormatUint(all[size].Serial, 10))
-		page.NextLink = c.link(c.target.id, params)
+		nextLink = c.link(c.target.id, params)
 	}
-	return okReply(encode(page)), nil
+	return pageReply(renderAll(all[:size], render), nextLink), nil
 }

@@ -2,7 +2,6 @@ package armsim
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"net/netip"
 	"slices"
@@ -86,8 +85,8 @@ type store struct {
 	referrers    index[string] // by the key that they refer to
 	assignments  index[string] // role assignments by their scope and every scope above it
 	claims       index[string]
-	changes      []change                      // of the call in progress, to undo or to save
-	rendered     map[*resource]json.RawMessage // bodies built since the last change
+	changes      []change // of the call in progress, to undo or to save
+	rendered     bodyCache
 }
 
 // A change records what was under a key, so that it can be put back.
@@ -104,7 +103,7 @@ func newStore() store {
 		referrers:    index[string]{},
 		assignments:  index[string]{},
 		claims:       index[string]{},
-		rendered:     map[*resource]json.RawMessage{},
+		rendered:     bodyCache{},
 	}
 }
 
@@ -133,9 +132,6 @@ func (s *store) undo(n int) {
 
 // swap is set without a record of the change.
 func (s *store) swap(key string, r *resource) {
-	if len(s.rendered) > 0 {
-		s.rendered = map[*resource]json.RawMessage{}
-	}
 	if old := s.resources[key]; old != nil {
 		s.reindex(old, false)
 		delete(s.resources, key)
@@ -147,6 +143,7 @@ func (s *store) swap(key string, r *resource) {
 }
 
 func (s *store) reindex(r *resource, present bool) {
+	s.forgetBodiesShowing(r)
 	s.collections.update(collectionKey{r.parentKey, r.kind.typ}, r, present)
 	if r.kind.tracked && r.kind.typ != typeGroup {
 		s.groupMembers.update(r.groupKey, r, present)
