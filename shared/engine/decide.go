@@ -48,8 +48,9 @@ type decision struct {
 	hasRead bool
 	// basis is the Basis of the proposal for which observed and deletions were read.
 	basis string
-	// scopes are the ledgers that planning has asked for so far.
-	scopes []resource.Scope
+	// scopes and subscriptions are the ledgers and the scans that planning has asked for so far.
+	scopes        []resource.Scope
+	subscriptions []string
 	// reserved has every reservation that is known to have been written for this request.
 	reserved map[resource.Reservation]bool
 	// subscription is the request's, and began the scan cache's tick at which work on it started.
@@ -228,6 +229,10 @@ func (d *decision) reserve(ctx context.Context, in plan.Input) (plan.Plan, error
 				d.scans.noteReleases(l.doc.ReleasesAfter(own))
 			}
 		}
+		// Scans are taken after the ledgers have been read, as the ledger of ranges says which scans are out of date.
+		if unscanned := d.takeScans(d.subscriptions, in.Snapshot.Estate); len(unscanned) > 0 {
+			return plan.Plan{}, &missingReads{scans: unscanned}
+		}
 		next, err := d.build(in, own)
 		missing, ok := errors.AsType[*plan.MissingInputs](err)
 		switch {
@@ -244,9 +249,7 @@ func (d *decision) reserve(ctx context.Context, in plan.Input) (plan.Plan, error
 			return plan.Plan{}, &missingReads{reads: missing.Reads, scans: missing.Subscriptions}
 		}
 		unread, d.scopes = missing.Scopes, lo.Union(d.scopes, missing.Scopes)
-		if unscanned := d.takeScans(missing.Subscriptions, in.Snapshot.Estate); len(unscanned) > 0 {
-			return plan.Plan{}, &missingReads{scans: unscanned}
-		}
+		d.subscriptions = lo.Union(d.subscriptions, missing.Subscriptions)
 	}
 }
 

@@ -27,7 +27,7 @@ const secondSubscription = "00000000-0000-0000-0000-000000000002"
 
 var bothSubscriptions = rig.Options{Policy: policy.Policy{AllowedSubscriptions: []string{rig.Subscription, secondSubscription}}}
 
-// seedEstate makes VNets on the /24s from 10.1.0.0 upwards. With more than 590 a scan is shared for a full minute.
+// seedEstate makes VNets on the /24s from 10.1.0.0 upwards. With 59 or more a scan is shared for a full minute.
 func seedEstate(r *rig.Rig, subscription string, count int) {
 	group := resource.GroupID(subscription, "estate")
 	r.Must(r.Azure.AddGroup(string(group), rig.Location))
@@ -130,18 +130,19 @@ func TestASubscriptionThatCannotBeReadIsAWarning(t *testing.T) {
 }
 
 func TestASharedScanIsNeverWrongAboutUnderlaysOwnVNets(t *testing.T) {
-	// With no delays, all of this happens while the first scan is still recent.
+	// With no delays, all of this happens while the first scan is still recent. The estate is under half of the
+	// quota of VNets, so no request waits for a read of the quotas, after which it would be planned again.
 	o := rig.Options{Azure: armsim.Options{PageSize: 1000, Delays: armsim.Delays{Bastion: 1}}}
 	rig.Run(t, o, func(t *testing.T, r *rig.Rig) {
-		seedEstate(r, rig.Subscription, 608)
+		seedEstate(r, rig.Subscription, 96)
 		cluster := func(name string) string { return rangeOf(r.Apply("{kind: Cluster, name: team-" + name + "}")) }
-		equal(t, "ranges", []string{cluster("a"), cluster("b")}, []string{"10.3.96.0/19", "10.3.128.0/19"})
+		equal(t, "ranges", []string{cluster("a"), cluster("b")}, []string{"10.1.96.0/19", "10.1.128.0/19"})
 		equal(t, "scans", scans(r), 1)
 
 		r.Do(events.Request{Deletion: &events.ClusterDeletion{Name: "team-a", Keep: true}})
-		equal(t, "the range after one was forgotten", cluster("c"), "10.3.160.0/19")
+		equal(t, "the range after one was forgotten", cluster("c"), "10.1.160.0/19")
 		r.Do(rig.Deletion("team-b"))
-		equal(t, "the range after one was deleted", cluster("d"), "10.3.128.0/19")
+		equal(t, "the range after one was deleted", cluster("d"), "10.1.128.0/19")
 		equal(t, "scans", scans(r), 2)
 	})
 }
