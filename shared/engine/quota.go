@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -73,7 +74,7 @@ func (d *decision) checkQuotas(ctx context.Context, tasks []state.ProposedTask) 
 		return nil, problems
 	}
 	for region, added := range byRegion {
-		d.upcoming[region] = append(d.othersUpcoming(region, added), added...)
+		d.upcoming[region] = append(slices.Collect(d.othersUpcoming(region, added)), added...)
 	}
 	return warnings, nil
 }
@@ -109,12 +110,17 @@ func (d *decision) readingFor(region resource.ReadRequest, added []upcoming) (re
 	return resource.Observed{}, &missingReads{quotas: &read}
 }
 
-// othersUpcoming returns what is upcoming in a region, without what has aged out or is being accepted again.
-func (d *decision) othersUpcoming(region resource.ReadRequest, added []upcoming) []upcoming {
-	return slices.DeleteFunc(slices.Clone(d.upcoming[region]), func(u upcoming) bool {
-		return now().Sub(u.accepted) > upcomingAge ||
-			u.cluster == d.name && slices.ContainsFunc(added, func(a upcoming) bool { return a.key == u.key })
-	})
+// othersUpcoming yields what is upcoming in a region, without what has aged out or is being accepted again.
+func (d *decision) othersUpcoming(region resource.ReadRequest, added []upcoming) iter.Seq[upcoming] {
+	oldest := now().Add(-upcomingAge)
+	return func(yield func(upcoming) bool) {
+		for _, u := range d.upcoming[region] {
+			again := u.cluster == d.name && slices.ContainsFunc(added, func(a upcoming) bool { return a.key == u.key })
+			if !again && !u.accepted.Before(oldest) && !yield(u) {
+				return
+			}
+		}
+	}
 }
 
 // A quotaCount is a QuotaUse with the figures that Azure gave.
@@ -129,8 +135,8 @@ func halfUsed(q quotaCount) bool    { return !implausible(q) && q.Used+q.Adds > 
 
 // usesOf returns the quotas that the added resources count against.
 func (d *decision) usesOf(region resource.ReadRequest, reading resource.Observed, added []upcoming) []quotaCount {
-	count := func(all []upcoming, quota string) (n int) {
-		for _, u := range all {
+	count := func(all iter.Seq[upcoming], quota string) (n int) {
+		for u := range all {
 			if slices.Contains(u.quotas, quota) {
 				n++
 			}
@@ -140,7 +146,7 @@ func (d *decision) usesOf(region resource.ReadRequest, reading resource.Observed
 	var uses []quotaCount
 	others := d.othersUpcoming(region, added)
 	for _, u := range reading.Usage {
-		if adds := count(added, u.Name); adds > 0 {
+		if adds := count(slices.Values(added), u.Name); adds > 0 {
 			uses = append(uses, quotaCount{QuotaUse{u.Name, u.Current + count(others, u.Name), adds, u.Limit}, u})
 		}
 	}
@@ -153,7 +159,7 @@ func (d *decision) forgetMade(
 	ctx context.Context, region resource.ReadRequest, reading resource.Observed, added []upcoming,
 ) error {
 	checked, forgot := map[string]bool{}, false
-	for _, oldest := range d.othersUpcoming(region, added) {
+	for _, oldest := range slices.Collect(d.othersUpcoming(region, added)) {
 		if checked[oldest.cluster] {
 			continue
 		}
