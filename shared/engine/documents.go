@@ -59,6 +59,13 @@ func decode[D state.Document](raw Document) (stored[D], error) {
 
 // read returns a document, or blank if there is none.
 func read[D state.Document](ctx context.Context, store Store, key Key, blank *D) (stored[D], error) {
+	return readWith(ctx, store, key, blank, decode[D])
+}
+
+// readWith is read with a decoder of the caller's own.
+func readWith[D state.Document](
+	ctx context.Context, store Store, key Key, blank *D, decode func(Document) (stored[D], error),
+) (stored[D], error) {
 	raw, err := store.Get(ctx, key)
 	if errors.Is(err, ErrNotFound) {
 		return stored[D]{doc: blank}, nil
@@ -66,7 +73,7 @@ func read[D state.Document](ctx context.Context, store Store, key Key, blank *D)
 	if err != nil {
 		return stored[D]{}, fmt.Errorf("read %s: %w", key, err)
 	}
-	return decode[D](raw)
+	return decode(raw)
 }
 
 func readAll[D state.Document](docs iter.Seq2[Document, error]) ([]*D, error) {
@@ -135,7 +142,11 @@ func (c *core) conflictPause(n int) time.Duration {
 }
 
 func (c *core) readLedger(ctx context.Context, scope resource.Scope) (stored[state.Ledger], error) {
-	return read(ctx, c.Store, ledgerKey(scope), state.NewLedger(scope))
+	decoder := decode[state.Ledger]
+	if scope == resource.VNetRanges {
+		decoder = c.ranges.decode
+	}
+	return readWith(ctx, c.Store, ledgerKey(scope), state.NewLedger(scope), decoder)
 }
 
 func (c *core) saveLedger(ctx context.Context, l *stored[state.Ledger]) error {

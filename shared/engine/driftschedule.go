@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/underlay/underlay/shared/state"
@@ -22,14 +21,7 @@ func decodeSchedule(raw Document) (stored[state.DriftSchedule], error) {
 }
 
 func (c *core) readSchedule(ctx context.Context, cluster string) (stored[state.DriftSchedule], error) {
-	raw, err := c.Store.Get(ctx, scheduleKey(cluster))
-	if errors.Is(err, ErrNotFound) {
-		return stored[state.DriftSchedule]{doc: state.NewDriftSchedule(cluster)}, nil
-	}
-	if err != nil {
-		return stored[state.DriftSchedule]{}, fmt.Errorf("read %s: %w", scheduleKey(cluster), err)
-	}
-	return decodeSchedule(raw)
+	return readWith(ctx, c.Store, scheduleKey(cluster), state.NewDriftSchedule(cluster), decodeSchedule)
 }
 
 func (c *core) saveSchedule(ctx context.Context, s stored[state.DriftSchedule]) error {

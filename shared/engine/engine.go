@@ -67,6 +67,7 @@ type core struct {
 	Config
 	locks     locks
 	clusters  clusterCache
+	ranges    lastLedger
 	arrivals  arrivals
 	throttles throttleCache
 	// upcoming is by region, and is used under the lock for reserving.

@@ -79,7 +79,7 @@ func (tx *clusterTxn) refresh(ctx context.Context, mayShare bool) error {
 	if mayShare {
 		decode = tx.clusters.view
 	}
-	doc, err := decode(raw)
+	doc, err := decode(raw, tx.doc)
 	if err == nil {
 		tx.doc, tx.etag, tx.shared, tx.bytes = doc, raw.ETag, mayShare, doc.Bytes()
 	}

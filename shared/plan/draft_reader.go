@@ -21,14 +21,17 @@ type reader struct {
 	askedFor   map[resource.Scope]bool
 	children   map[resource.ID]map[resource.ID]resource.Observed
 	byName     map[resource.Scope]map[string][]resource.LedgerEntry
+	// ownRanges is apart from byName, so that one cluster's plan does not index a whole fleet's ranges.
+	ownRanges map[resource.Scope]map[string][]netip.Prefix
 }
 
 func newReader(in Input, previous history) *reader {
 	return &reader{
 		snapshot: in.Snapshot, cluster: in.Request.Name, policy: in.Policy, previous: previous,
 		unanswered: map[resource.ID]bool{}, askedFor: map[resource.Scope]bool{},
-		children: map[resource.ID]map[resource.ID]resource.Observed{},
-		byName:   map[resource.Scope]map[string][]resource.LedgerEntry{},
+		children:  map[resource.ID]map[resource.ID]resource.Observed{},
+		byName:    map[resource.Scope]map[string][]resource.LedgerEntry{},
+		ownRanges: map[resource.Scope]map[string][]netip.Prefix{},
 	}
 }
 
@@ -137,11 +140,15 @@ func (r *reader) others(h resource.Reservation) (owner, user string) {
 
 // reserved returns the ranges that an unfinished attempt at this request left under h's name.
 func (r *reader) reserved(h resource.Reservation) []netip.Prefix {
-	var ranges []netip.Prefix
-	for _, entry := range r.named(h) {
-		if entry.Cluster == r.cluster && entry.Prefix.IsValid() {
-			ranges = append(ranges, entry.Prefix)
+	byName, ok := r.ownRanges[h.Scope]
+	if !ok {
+		byName = map[string][]netip.Prefix{}
+		for _, entry := range r.ledger(h.Scope) {
+			if entry.Cluster == r.cluster && entry.Prefix.IsValid() {
+				byName[entry.Name] = append(byName[entry.Name], entry.Prefix)
+			}
 		}
+		r.ownRanges[h.Scope] = byName
 	}
-	return ranges
+	return byName[h.Name]
 }

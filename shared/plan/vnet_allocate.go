@@ -118,7 +118,9 @@ func unavailableRanges(d *draft, pool policy.AddressPool, own resource.Reservati
 	if d.isAKS() {
 		taken = append(taken, barredByAKS...)
 	}
-	for _, entry := range d.snapshot.ledger(own.Scope) {
+	entries := d.snapshot.ledger(own.Scope)
+	taken = slices.Grow(taken, len(entries))
+	for _, entry := range entries {
 		isOwn := entry.Cluster == d.req.Name && entry.Name == own.Name
 		// One cluster on 10.0.0.0/8, as Cluster API likes, must not use up the pool.
 		coversPool := entry.Shared && pool.IsCoveredBy(entry.Prefix)

@@ -64,9 +64,11 @@ func (r LiveRange) Compare(other LiveRange) int {
 
 // Unreserved returns the live ranges that are not among the entries of the ledger of ranges.
 func Unreserved(live []LiveRange, entries []LedgerEntry) []LiveRange {
-	reserved := make(map[Reservation]bool, len(entries))
+	// The live ranges are indexed, as they are of a few subscriptions and the entries are of all.
+	keys := lo.Map(live, func(r LiveRange, _ int) Reservation { return Reservation{Name: r.VNet.Digest(), Prefix: r.Prefix} })
+	unreserved := lo.Keyify(keys)
 	for _, entry := range entries {
-		reserved[Reservation{Name: entry.Name, Prefix: entry.Prefix}] = true
+		delete(unreserved, Reservation{Name: entry.Name, Prefix: entry.Prefix})
 	}
-	return lo.Reject(live, func(r LiveRange, _ int) bool { return reserved[Reservation{Name: r.VNet.Digest(), Prefix: r.Prefix}] })
+	return lo.Filter(live, func(_ LiveRange, i int) bool { return lo.HasKey(unreserved, keys[i]) })
 }

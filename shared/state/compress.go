@@ -27,9 +27,13 @@ func compress(plain []byte) []byte {
 	return data.Bytes()
 }
 
+// decompressors are kept, as each takes more memory than most documents.
+var decompressors = sync.Pool{New: func() any { return new(gzip.Reader) }}
+
 func inflate(data []byte) ([]byte, error) {
-	r, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil {
+	r := decompressors.Get().(*gzip.Reader)
+	defer decompressors.Put(r)
+	if err := r.Reset(bytes.NewReader(data)); err != nil {
 		return nil, err
 	}
 	return io.ReadAll(io.LimitReader(r, maxInflatedBytes))

@@ -31,6 +31,13 @@ func NewLedger(scope resource.Scope) *Ledger {
 	return &Ledger{Versioned: Versioned{Format}, Scope: scope}
 }
 
+// Clone returns a copy that shares nothing that can change.
+func (l *Ledger) Clone() *Ledger {
+	clone := *l
+	clone.Lines = slices.Clone(l.Lines)
+	return &clone
+}
+
 // Entries returns the reservations that a plan for a cluster must respect: all but that cluster's obsolete ones.
 func (l *Ledger) Entries(set ReservationSet) []resource.LedgerEntry {
 	entries := make([]resource.LedgerEntry, 0, len(l.Lines))

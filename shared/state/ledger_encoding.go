@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 )
@@ -35,6 +36,8 @@ func (l *Ledger) unmarshal(body []byte) error {
 	if err != nil {
 		return fmt.Errorf("its compressed part cannot be read: %w", err)
 	}
+	// A comma follows each line. Left to itself, the decoder would copy the list many times as it grows.
+	l.Lines = make([]LedgerLine, 0, bytes.Count(plain, []byte(",")))
 	return json.Unmarshal(plain, l)
 }
 

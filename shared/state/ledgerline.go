@@ -37,7 +37,8 @@ func (l LedgerLine) MarshalText() ([]byte, error) {
 	if l.Prefix.IsValid() {
 		prefix = l.Prefix.String()
 	}
-	return fmt.Appendf(nil, "%s %d %d %s %s %s", l.Cluster, l.RequestSeq, l.ReservedAt, verb, prefix, l.Name), nil
+	seq, reservedAt := strconv.Itoa(l.RequestSeq), strconv.FormatInt(l.ReservedAt, 10)
+	return []byte(l.Cluster + " " + seq + " " + reservedAt + " " + verb + " " + prefix + " " + l.Name), nil
 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.

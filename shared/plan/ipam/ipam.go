@@ -62,11 +62,26 @@ func Subtract(ranges, taken []netip.Prefix) []netip.Prefix {
 	for _, p := range ranges {
 		b.AddPrefix(p)
 	}
-	for _, p := range taken {
-		b.RemovePrefix(p)
+	for _, r := range joinConsecutive(taken) {
+		b.RemoveRange(r)
 	}
 	set, _ := b.IPSet() // the error only lists the invalid prefixes that were left out
 	return set.Prefixes()
+}
+
+// joinConsecutive joins each prefix to the one before it in the list, if it starts where that one ends. Ranges are
+// mostly handed out in that order, so this leaves few of a fleet's to be sorted.
+func joinConsecutive(prefixes []netip.Prefix) []netipx.IPRange {
+	var joined []netipx.IPRange
+	for _, p := range prefixes {
+		r := netipx.RangeOfPrefix(p)
+		if last := len(joined) - 1; last >= 0 && r.IsValid() && r.From() == joined[last].To().Next() {
+			joined[last] = netipx.IPRangeFrom(joined[last].From(), r.To())
+		} else {
+			joined = append(joined, r)
+		}
+	}
+	return joined
 }
 
 // Merge returns the fewest prefixes that cover the same addresses as ranges, in address order.
