@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v9"
 
@@ -39,7 +38,6 @@ func (s *site) switchTo(installation string, store engine.Store) {
 // forgetFormat2 takes out of state what format 1 did not record: GUIDs, and reservations of declarations.
 func (s *site) forgetFormat2() {
 	s.t.Helper()
-	s.pass(time.Minute) // the last answer leaves the outbox
 	isDeclaration := func(r resource.Reservation) bool { return strings.Contains(r.Name, "#") }
 	rewriteAll(s, "cluster", func(c *state.Cluster) {
 		for _, p := range c.Pieces {

@@ -107,7 +107,7 @@ func TestThePlanOfALateEventHasItsFollowUps(t *testing.T) {
 			s.Must(err)
 			s.Azure.ResetCalls()
 			s.ask(late, events.TypeRequestSuperseded)
-			s.pass(5 * time.Minute)
+			s.until("the follow-up's answer", func() bool { return len(s.document().Underway()) == 0 })
 			equal(s, "any writes", len(s.Writes()) > 0, true)
 			equal(s, "writes", slices.Sorted(slices.Values(s.Writes())), slices.Sorted(slices.Values(rig.WritesOf(preview))))
 		}
@@ -150,7 +150,7 @@ func TestALateDeletionTakesNoPoolOfAProtectedCluster(t *testing.T) {
 		s.Do(s.event(shop+"protect: true", 4))
 		s.writesNothing(func() {
 			s.ask(s.event(deleteShop, 2), events.TypeRequestSuperseded)
-			s.pass(time.Minute) // The follow-up for the pool is answered by itself.
+			s.until("the answer to the pool's follow-up", func() bool { return len(s.eventsOfType(events.TypeRequestRejected)) > 0 })
 		})
 		s.says(s.eventsOfType(events.TypeRequestRejected)[0], "protected", "pool a")
 	})

@@ -52,7 +52,6 @@ func TestPoolsThatAreReceivedInOrderTakeOneAcceptance(t *testing.T) {
 	run(t, rig.Options{}, func(s *site) {
 		w := s.restart()
 		s.Apply(shop)
-		s.pass(time.Minute) // The first run still has its outbox to clear.
 		var runs []string
 		// Stop counting at the first message, as the step that it starts writes the cluster too.
 		w.lose.set(func(engine.Message) bool {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"testing/synctest"
 	"time"
 
 	"github.com/underlay/underlay/shared/engine"
@@ -80,6 +81,9 @@ func (r *Rig) Send(requests ...events.Request) (runs []string) {
 }
 
 // Await returns each run's answer: the final one, or the report that it is blocked.
+//
+// An answer is sent before its handler has cleared the outbox. In simulated time Await lets such work end, so that what
+// a test sees next does not depend on the scheduler.
 func (r *Rig) Await(runs ...string) []events.Result {
 	r.t.Helper()
 	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
@@ -87,6 +91,9 @@ func (r *Rig) Await(runs ...string) []events.Result {
 	answers, err := r.Wait(ctx, runs...)
 	if err != nil {
 		r.t.Fatalf("after %d of %d answers: %v", len(answers), len(runs), err)
+	}
+	if r.simulatedTime {
+		synctest.Wait()
 	}
 	return answers
 }

@@ -56,6 +56,8 @@ type Rig struct {
 	t       *testing.T
 	options Options
 	sent    int
+	// simulatedTime is set by Run.
+	simulatedTime bool
 }
 
 // Run calls test with a new rig, in simulated time.
@@ -64,7 +66,11 @@ func Run(t *testing.T, o Options, test func(t *testing.T, r *Rig)) {
 	if o.Azure.Delays == (armsim.Delays{}) {
 		o.Azure.Delays = armsim.MeasuredDelays()
 	}
-	synctest.Test(t, func(t *testing.T) { test(t, New(t, o)) })
+	synctest.Test(t, func(t *testing.T) {
+		r := New(t, o)
+		r.simulatedTime = true
+		test(t, r)
+	})
 }
 
 // New returns a rig that stops when the test ends. It is for a test that needs real time, as one with a socket does.
