@@ -248,6 +248,7 @@ func TestAResourceThatWasMadeAgainIsTheClustersThoughTheAnswerWasLost(t *testing
 	run(t, rig.Options{}, func(s *site) {
 		s.Apply(shop)
 		s.Must(s.Azure.Delete(apiBalancer))
+		s.drift(false) // This announces the finding, or the repair would still be clearing its outbox when the store fails.
 		wiring := s.restart()
 		wiring.refusePut.set(func(engine.Document) bool { return s.Has(apiBalancer) })
 		s.drift(true)
