@@ -79,7 +79,7 @@ func (r *reader) addDocument(n document.Node) {
 	case isEvent(n):
 		r.events = append(r.events, structuredEvent(r.report, n))
 	default:
-		document.Environment(r.opts.Env).Expand(&n)
+		document.Environment(r.opts.Env).Expand(&n, r.report)
 		r.addRequestOrValues(n)
 	}
 	if r.count() > document.MaxEntries {

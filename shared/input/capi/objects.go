@@ -105,7 +105,7 @@ func (r *Reader) Count() int { return len(r.objects) + len(r.asoObjects) }
 func (r *Reader) Add(n document.Node) {
 	group, version, _ := strings.Cut(n.Peek("apiVersion").Text, "/")
 	if slices.Contains(asoGroups, group) {
-		r.Env.Expand(&n)
+		r.Env.Expand(&n, r.Report)
 		r.asoObjects = append(r.asoObjects, r.object(n))
 		return
 	}
@@ -117,7 +117,7 @@ func (r *Reader) Add(n document.Node) {
 	if !isKindRead(kind, group) {
 		return
 	}
-	r.Env.Expand(&n)
+	r.Env.Expand(&n, r.Report)
 	o := r.object(n)
 	// A part of the spec that has lost its indentation would otherwise go unread.
 	o.Skip("apiVersion", "kind", "metadata", "spec", "status")

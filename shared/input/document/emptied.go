@@ -1,15 +1,13 @@
 package document
 
 import (
-	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/underlay/underlay/shared/spec"
 )
-
-// A fieldName is a key and the key of the mapping or list around it, which is empty at the top of a document.
-type fieldName struct{ parent, key string }
-
-const anyParent = "*"
 
 // What leaving a field out can do.
 const (
@@ -19,56 +17,91 @@ const (
 	opensClass  = "leave out what closes the network"
 )
 
-// openByDefault has the fields, of every format, whose default is more open than a value that they can be given.
-var openByDefault = map[fieldName]string{
-	{"", "preset"}:                           opensAPI,
-	{"", "type"}:                             opensAPI,
-	{"", "apiServerLB"}:                      opensAPI,
-	{"networkSpec", "apiServerLB"}:           opensAPI,
-	{"apiServerLB", "type"}:                  opensAPI,
-	{"apiServerLB", "restricted"}:            opensAPI,
-	{"controlPlane", "hosted"}:               opensAPI,
-	{"spec", "controlPlaneEnabled"}:          opensAPI,
-	{"aks", "privateCluster"}:                opensAPI,
-	{"spec", "apiServerAccessProfile"}:       opensAPI,
-	{anyParent, "enablePrivateCluster"}:      opensAPI,
-	{"connectivity", "network"}:              opensAPI,
-	{"network", "mode"}:                      opensAPI,
-	{anyParent, "apiMode"}:                   opensAPI,
-	{anyParent, "vpcMode"}:                   opensAPI,
-	{"rules", "action"}:                      opensRule,
-	{"rules", "direction"}:                   opensRule,
-	{"rules", "protocol"}:                    opensRule,
-	{"securityRules", "action"}:              opensRule,
-	{"securityRules", "direction"}:           opensRule,
-	{"securityRules", "protocol"}:            opensRule,
-	{"spec", "direction"}:                    opensRule,
-	{"spec", "protocol"}:                     opensRule,
-	{"egress", "type"}:                       opensEgress,
-	{anyParent, "outboundType"}:              opensEgress,
-	{anyParent, "allowVirtualNetworkAccess"}: "let the two networks reach each other",
-	{"bastion", "enabled"}:                   "make room for a jump host and open SSH to it",
+// An openField is a field whose default is more open than a value that it can be given.
+type openField struct {
+	// keys are the last keys that lead to the field. With a $ in front, they start at the top of the document.
+	keys string
+	risk string
 }
 
-// classValues hold a ClusterClass's values. A patch may put those in any field, so none of them may be emptied.
-var classValues = []string{"variables", "jsonPatches"}
+// rejectedIfEmptied has the open fields that the first release accepted in no file, so no pipeline relies on them.
+var rejectedIfEmptied = []openField{
+	{"$.apiServerLB.restricted", opensAPI},
+	{"$.controlPlane.hosted", opensAPI},
+	{"$.aks.privateCluster", opensAPI},
+	{".connectivity.network", opensAPI},
+	{".connectivity.network.mode", opensAPI},
+	{".connectivity.vpcMode", opensAPI},
+	{"$.global.controlPlane.apiMode", opensAPI},
+	{"$.spec.direction", opensRule},
+	{"$.spec.protocol", opensRule},
+}
 
-// refuseEmptied makes a field unusable if a variable has left it empty and its default is more open. An empty field
-// would be dropped as a format is translated, while an unusable one is reported as soon as it is read.
-func refuseEmptied(n *Node, parent string, inClassValue bool) {
+// warnedIfEmptied has the open fields for which the first release took an empty variable to mean the default.
+// Such files must keep working.
+var warnedIfEmptied = []openField{
+	{"$.preset", opensAPI},
+	{"$.type", opensAPI},
+	{".apiServerLB", opensAPI},
+	{".apiServerLB.type", opensAPI},
+	{".spec.controlPlaneEnabled", opensAPI},
+	{".apiServerAccessProfile", opensAPI},
+	{".apiServerAccessProfile.enablePrivateCluster", opensAPI},
+	{"$.network.mode", opensAPI},
+	{"$.network.apiMode", opensAPI},
+	{"$.network.vpcMode", opensAPI},
+	{"$.controlPlane.apiMode", opensAPI},
+	{".rules.action", opensRule},
+	{".rules.direction", opensRule},
+	{".rules.protocol", opensRule},
+	{".securityRules.action", opensRule},
+	{".securityRules.direction", opensRule},
+	{".securityRules.protocol", opensRule},
+	{"$.egress.type", opensEgress},
+	{".outboundType", opensEgress},
+	{".allowVirtualNetworkAccess", "let the two networks reach each other"},
+	{".bastion.enabled", "make room for a jump host and open SSH to it"},
+}
+
+// classValue matches the keys that lead to a value of a ClusterClass. A patch may put it in any field, so it is
+// rejected if it is emptied and then read.
+var classValue = regexp.MustCompile(`^\$\.spec\.(topology\.(.+\.)?variables|variables|patches\..+\.jsonPatches)\.`)
+
+// riskOf returns what the default of the field that keys lead to can do, or "" if it is not one of fields.
+func riskOf(keys string, fields []openField) string {
+	if i := slices.IndexFunc(fields, func(f openField) bool { return strings.HasSuffix(keys, f.keys) }); i >= 0 {
+		return fields[i].risk
+	}
+	return ""
+}
+
+// checkEmptied finds the open fields that a variable has left empty. Translating a format drops an empty field, so
+// this cannot wait until the request is decoded. n is the node that v shows, and keys lead to it, as in $.egress.type.
+func checkEmptied(n *Node, v View, keys string) {
 	if n.emptiedBy != "" && n.defect == nil {
-		risk := cmp.Or(openByDefault[fieldName{parent, n.Key}], openByDefault[fieldName{anyParent, n.Key}])
-		if inClassValue {
-			risk = opensClass
-		}
-		if risk != "" {
-			n.defect = &defect{
-				message: fmt.Sprintf("the variable %s is empty, and the default could %s", n.emptiedBy, risk),
-				remedy:  fmt.Sprintf("give %s a value; if empty is to mean the default, write ${%[1]s:=}", n.emptiedBy),
-			}
-		}
+		checkEmptiedField(n, v, keys)
 	}
 	for i := range n.Children {
-		refuseEmptied(&n.Children[i], cmp.Or(n.Key, parent), inClassValue || slices.Contains(classValues, n.Key))
+		child := &n.Children[i]
+		if n.Shape == List {
+			checkEmptied(child, v.item(i), keys)
+		} else {
+			checkEmptied(child, v.Child(*child, child.Key), keys+"."+child.Key)
+		}
+	}
+}
+
+func checkEmptiedField(n *Node, v View, keys string) {
+	message := fmt.Sprintf("the variable %s is empty, and the default could ", n.emptiedBy)
+	remedy := fmt.Sprintf("give %s a value; if empty is to mean the default, write ${%[1]s:=}", n.emptiedBy)
+	rejected, warned := riskOf(keys, rejectedIfEmptied), riskOf(keys, warnedIfEmptied)
+	switch {
+	case classValue.MatchString(keys):
+		n.defect = &defect{message: message + opensClass, remedy: remedy}
+	case rejected != "":
+		n.defect = &defect{message: message + rejected, remedy: remedy}
+	case warned != "":
+		v.Warn(spec.WarnOpenAccess, message+warned, remedy)
+		n.Shape = Absent // Empty text in quotes would override a preset, and is not a boolean.
 	}
 }

@@ -23,10 +23,14 @@ func (env Environment) lookup(name string) (string, bool) {
 
 // Expand fills in the variables of a parsed tree, so that a value can never become structure.
 // What cannot be filled keeps its text and becomes unusable, which matters only if the field is read.
-func (env Environment) Expand(n *Node) {
+func (env Environment) Expand(n *Node, r *Report) {
 	env.expand(n)
-	refuseEmptied(n, "", false)
+	if hasEmptied(*n) {
+		checkEmptied(n, r.View(*n, ""), "$")
+	}
 }
+
+func hasEmptied(n Node) bool { return n.emptiedBy != "" || slices.ContainsFunc(n.Children, hasEmptied) }
 
 func (env Environment) expand(n *Node) {
 	for i := range n.Children {
@@ -94,11 +98,15 @@ func (env Environment) fill(written string) (filled string, problem *defect) {
 		return written, malformed
 	}
 	if name := env.firstUnset(tree.Root); name != "" {
-		return written, &defect{
+		problem = &defect{
 			message:       "the variable " + name + " is not set",
 			remedy:        fmt.Sprintf("export %s, or give it a default as in ${%[1]s:=value}", name),
 			unsetVariable: name,
 		}
+		if _, set := env.lookup(name); set { // It is written as ${VAR:?}.
+			problem.message, problem.remedy = "the variable "+name+" is empty", "give it a value"
+		}
+		return written, problem
 	}
 	filled, err = envsubst.Eval(template, func(name string) string {
 		value, _ := env.lookup(name)

@@ -121,16 +121,20 @@ func (v View) Items() []View {
 	}
 	items := make([]View, len(v.Children))
 	for i, child := range v.Children {
-		label := strconv.Itoa(i)
-		if name := child.Peek("name"); name.Shape == Scalar && name.defect == nil && printable(name.Text) {
-			label = name.Text
-		}
-		items[i] = View{child, v.path + "[" + label + "]", v.report}
+		items[i] = v.item(i)
 		if child.Shape == Absent && child.defect == nil {
 			items[i].Fail(spec.CodeRequired, "is an empty entry", "fill it in, or remove it")
 		}
 	}
 	return items
+}
+
+func (v View) item(i int) View {
+	child, label := v.Children[i], strconv.Itoa(i)
+	if name := child.Peek("name"); name.Shape == Scalar && name.defect == nil && printable(name.Text) {
+		label = name.Text
+	}
+	return View{child, v.path + "[" + label + "]", v.report}
 }
 
 // Fields returns a mapping's fields.
