@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -145,14 +146,24 @@ func (in installation) preview(ctx context.Context, requests []events.Request) (
 		return engine.Preview{}, err
 	}
 	answer, err := in.Plan(ctx, body, api.Defaults{})
+	if problems, ok := errors.AsType[spec.Problems](err); ok {
+		return engine.Preview{}, adviseUpgrade(withoutPositions(problems))
+	}
 	if err == nil && len(answer.Verdicts) != len(requests) {
 		err = fmt.Errorf("the installation gave %s for %s",
 			count(len(answer.Verdicts), "verdict"), count(len(requests), "request"))
 	}
-	for _, verdict := range answer.Verdicts {
-		for i := range verdict.Problems {
-			verdict.Problems[i].Position = "" // it is a position in the batch, not in the user's files
-		}
+	for i, verdict := range answer.Verdicts {
+		answer.Verdicts[i].Problems = withoutPositions(verdict.Problems)
 	}
 	return answer.Preview, err
+}
+
+// withoutPositions drops the positions that an installation gives, which are in the batch and not in the user's files.
+func withoutPositions(problems spec.Problems) spec.Problems {
+	bare := slices.Clone(problems)
+	for i := range bare {
+		bare[i].Position = ""
+	}
+	return bare
 }

@@ -57,7 +57,7 @@ func answersOf(runs []api.Run) []answer {
 
 // addRequest adds what only the sender knows: file positions, and the request's form.
 func (a *answer) addRequest(r input.Request) {
-	a.Problems, a.Warnings = r.Locate(a.Problems), r.Locate(a.Warnings)
+	a.Problems, a.Warnings = adviseUpgrade(r.Locate(a.Problems)), r.Locate(a.Warnings)
 	a.Pieces = slices.Clone(a.Pieces)
 	for i, piece := range a.Pieces {
 		a.Pieces[i].Remedy = r.Remedy("", piece.Remedy)
