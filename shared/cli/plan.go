@@ -100,7 +100,7 @@ func (c *cli) plan(ctx context.Context, in installation, parsed input.Input, fla
 	}
 	preview.Clusters = append([]engine.ClusterPreview{}, preview.Clusters...) // [] in JSON, never null
 	document := planDocument{
-		Simulated: in.simulated(), Changes: changesAnything(preview), Counts: countVerbs(preview),
+		Simulated: in.simulated(), Changes: asksForChange(preview), Counts: countVerbs(preview),
 		Preview: preview, Warnings: parsed.Warnings,
 	}
 	code := exitOK

@@ -105,6 +105,12 @@ func TestManifestsThatNowImplyMoreKeepWhatTheReleaseBuilt(t *testing.T) {
 	}
 }
 
+func TestAnUnchangedManifestStillPassesTheCheck(t *testing.T) {
+	release, current := programs(t)
+	release.run("apply", requestFile("kamaji"))
+	current.run("plan", "--check", requestFile("kamaji"))
+}
+
 func TestTheReleaseRefusesWhatThisTreeHasRewritten(t *testing.T) {
 	release, current := programs(t)
 	release.run("apply", requestFile("shop"))
