@@ -90,23 +90,6 @@ func (a *attempt) run(ctx context.Context) error {
 	return nil
 }
 
-// findFailedAttachment looks for a lasting reason why Azure has refused to write the VNet. A read that fails is left to
-// the next try.
-func (a *attempt) findFailedAttachment(ctx context.Context) {
-	vnet, fault := a.job.Task.Desired, a.report.WriteFault
-	if vnet.Kind != resource.KindVNet || fault == nil || fault.Code != resource.CodeNotProvisioned {
-		return
-	}
-	inVNet := func(subnet resource.ID) bool { return subnet.Parent().Equal(vnet.ID) }
-	for _, p := range a.doc.AbandonedAttachments() {
-		live, err := a.Cloud.Observe(ctx, resource.ReadRequest{Kind: p.Desired.Kind, ID: p.Desired.ID})
-		if err == nil && live.Failed && slices.ContainsFunc(live.UsedBy, inVNet) {
-			a.report.FailedAttachment = p.Desired.Key
-			return
-		}
-	}
-}
-
 // converge compares and writes until nothing differs, or until it has to stop.
 func (a *attempt) converge(ctx context.Context) error {
 	resumed := a.job.Operation != ""
