@@ -25,10 +25,11 @@ func (a *attempt) stillUnused(ctx context.Context, change resource.Change) (bool
 }
 
 // ownerIsRemoving reports whether the piece is another cluster's VNet or zone, and that cluster has a write under way
-// which may remove it or something in it.
+// which may remove it or something in it. Once the piece has been ready, every such write has seen its reservation.
 func (a *attempt) ownerIsRemoving(ctx context.Context) (bool, error) {
 	piece := a.job.Task.Desired
-	if !piece.Unmanaged || a.job.Task.Delete || piece.Kind != resource.KindVNet && piece.Kind != resource.KindDNSZone {
+	takesGuests := piece.Kind == resource.KindVNet || piece.Kind == resource.KindDNSZone
+	if !takesGuests || !piece.Unmanaged || a.job.Task.Delete || a.doc.HasBeenReady(piece.Key) {
 		return false, nil
 	}
 	name := resource.NameReservation(piece.ID, false)

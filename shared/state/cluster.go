@@ -190,6 +190,12 @@ func (c *Cluster) PieceFor(id resource.ID) *Piece {
 	return find(c.Pieces, func(p *Piece) bool { return p.Desired.ID.Equal(id) })
 }
 
+// HasBeenReady reports whether the cluster has the piece, and it has been ready at least once.
+func (c *Cluster) HasBeenReady(key resource.Key) bool {
+	p := c.Piece(key)
+	return p != nil && p.Announced
+}
+
 // IsRemovingFrom reports whether a write may be under way that deletes a resource, or something in it. A batch counts,
 // as it removes any subnet that it does not list.
 func (c *Cluster) IsRemovingFrom(top resource.ID) bool {

@@ -1,8 +1,10 @@
 package lifecycle
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"path"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -10,16 +12,24 @@ import (
 
 	"github.com/underlay/underlay/shared/engine"
 	"github.com/underlay/underlay/shared/events"
+	"github.com/underlay/underlay/shared/local/armsim"
 	"github.com/underlay/underlay/shared/local/embedded"
 	"github.com/underlay/underlay/shared/state"
 	"github.com/underlay/underlay/tests/rig"
 )
 
-var ownersVNet = rig.ID("owner", "virtualNetworks/owner-vnet")
+const inOwnersVNet = "vnet: {name: owner-vnet, resourceGroup: owner, existing: true}\n"
+
+var (
+	ownersVNet       = rig.ID("owner", "virtualNetworks/owner-vnet")
+	guestInOwnSubnet = strings.Replace(sharer("guest", "prefixLength: 24"), "name: nodes", "name: guest", 1) + inOwnersVNet
+)
 
 // A stallingStore holds back the answer to one read of a ledger, so that its reader goes on with a stale copy.
 type stallingStore struct {
 	engine.Store
+	// about, if it is set, leaves out the ledgers that do not mention it.
+	about string
 	// countdown is how many reads are left, the stalled one included.
 	countdown atomic.Int32
 	stalled   chan struct{}
@@ -27,7 +37,7 @@ type stallingStore struct {
 
 func (w *stallingStore) Get(ctx context.Context, key engine.Key) (engine.Document, error) {
 	doc, err := w.Store.Get(ctx, key)
-	if key.Kind == "ledger" && w.countdown.Add(-1) == 0 {
+	if key.Kind == "ledger" && bytes.Contains(doc.Body, []byte(w.about)) && w.countdown.Add(-1) == 0 {
 		close(w.stalled)
 		// That is long enough for the other request to end, and short enough that a leased write is still sent.
 		time.Sleep(state.DefaultTiming().SendWindow - time.Second)
@@ -35,16 +45,23 @@ func (w *stallingStore) Get(ctx context.Context, key engine.Key) (engine.Documen
 	return doc, err
 }
 
+// A race is between an owner's deletion and a guest's request, for a contested resource.
+type race struct {
+	owner, guest, contested string
+	// about is for the stallingStore. It keeps a race between larger clusters to the reads that matter.
+	about string
+}
+
 // overtake sends a request, and a second one while the first is stalled at its nth read of a ledger. It returns no
-// answers if the first ends before that read, or has deleted the owner's VNet by then.
-func (s *site) overtake(first, second events.Request, n int) []events.Result {
-	w := &stallingStore{Store: s.Store, stalled: make(chan struct{})}
+// answers if the first ends before that read, or has deleted the contested resource by then.
+func (s *site) overtake(first, second events.Request, n int, r race) []events.Result {
+	w := &stallingStore{Store: s.Store, about: r.about, stalled: make(chan struct{})}
 	w.countdown.Store(int32(n))
 	s.Restart(func(o *embedded.Options) { o.Store = w })
 	run := s.start(first)
 	select {
 	case <-w.stalled:
-		if s.Has(ownersVNet) {
+		if s.Has(r.contested) {
 			return s.Await(run, s.start(second))
 		}
 	case <-time.After(time.Minute):
@@ -55,25 +72,32 @@ func (s *site) overtake(first, second events.Request, n int) []events.Result {
 // Each order is tried with a stall at each of the first request's looks at a ledger. This Azure does not change a
 // VNet's ETag for a new subnet, so no condition protects the guest.
 func TestAGuestThatRacesItsOwnersDeletionIsWholeOrIsToldThatItLost(t *testing.T) {
-	const inOwnersVNet = "vnet: {name: owner-vnet, resourceGroup: owner, existing: true}"
-	for name, guest := range map[string]string{
-		"in its own subnet":     strings.Replace(sharer("guest", "prefixLength: 24"), "name: nodes", "name: guest", 1),
-		"in the owner's subnet": sharer("guest", "role: node"),
+	const inZone = "apiServerLB: {type: Internal}\negress: {type: none}\nprivateDNS: {zone: k8s.internal, resourceGroup: dns, "
+	owner, azure := sharer("owner", "role: node"), rig.Awkward().Azure
+	azure.Delays = armsim.Delays{Bastion: 1} // With no delays, a zone's links and the zone can all go during one stall.
+	for name, c := range map[string]race{
+		"in its own subnet":     {owner: owner, guest: guestInOwnSubnet, contested: ownersVNet},
+		"in the owner's subnet": {owner: owner, guest: sharer("guest", "role: node") + inOwnersVNet, contested: ownersVNet},
+		"in the owner's zone": {
+			owner:     "name: owner\n" + inZone + "recordName: owner}",
+			guest:     "name: guest\n" + inZone + "recordName: guest, existing: true}",
+			contested: rig.ID("dns", "privateDnsZones/k8s.internal"), about: "k8s.internal",
+		},
 	} {
 		for order, guestIsFirst := range map[string]bool{"the deletion first": false, "the guest first": true} {
 			t.Run(name+"/"+order, func(t *testing.T) {
 				won := map[bool]int{}
 				for n, raced := 1, true; raced; n++ {
-					run(t, rig.Options{Azure: rig.Awkward().Azure, Instances: 2}, func(s *site) {
-						s.Apply(sharer("owner", "role: node"))
+					run(t, rig.Options{Azure: azure, Instances: 2}, func(s *site) {
+						s.Apply(c.owner)
 						s.pass(time.Minute)
-						requests, guestAt := []events.Request{rig.Deletion("owner"), s.request(guest + inOwnersVNet)}, 1
+						requests, guestAt := []events.Request{rig.Deletion("owner"), s.request(c.guest)}, 1
 						if guestIsFirst {
 							requests[0], requests[1], guestAt = requests[1], requests[0], 0
 						}
-						answers := s.overtake(requests[0], requests[1], n)
+						answers := s.overtake(requests[0], requests[1], n, c)
 						if raced = answers != nil; raced {
-							won[s.guestWon(fmt.Sprint("at read ", n), answers[guestAt], answers[1-guestAt])]++
+							won[s.guestWon(c.contested, fmt.Sprint("at read ", n), answers[guestAt], answers[1-guestAt])]++
 						}
 					})
 				}
@@ -86,23 +110,34 @@ func TestAGuestThatRacesItsOwnersDeletionIsWholeOrIsToldThatItLost(t *testing.T)
 }
 
 // guestWon checks the end of a race, and that both clusters can then be deleted.
-func (s *site) guestWon(when string, guest, owner events.Result) bool {
+func (s *site) guestWon(contested, when string, guest, owner events.Result) bool {
 	s.t.Helper()
 	s.is(owner, events.TypeClusterReleased)
 	s.pass(time.Minute)
-	won := guest.Type == events.TypeClusterReady
-	equal(s, "whether the VNet is there, "+when, s.Has(ownersVNet), won)
+	won, name := guest.Type == events.TypeClusterReady, path.Base(contested)
+	equal(s, "whether "+name+" is there, "+when, s.Has(contested), won)
 	if won {
-		s.says(owner, "owner-vnet", "guest")
+		s.says(owner, name, "guest")
 		report, err := s.Engine.Maintenance.Drift(s.t.Context(), "guest", false)
 		s.Must(err)
 		equal(s, "the guest's drift, "+when, len(report.Drifted), 0)
 	} else {
 		equal(s, "whether the guest's answer is final, "+when, guest.Data.Final, true)
-		s.says(guest, "owner-vnet")
+		s.says(guest, name)
 	}
 	s.Do(rig.Deletion("guest"))
 	s.Do(rig.Deletion("owner"))
 	s.leftNothing()
 	return won
+}
+
+func TestAGuestThatHasBeenReadyDoesNotDependOnItsOwnersDocument(t *testing.T) {
+	run(t, rig.Options{}, func(s *site) {
+		s.Apply(sharer("owner", "role: node"))
+		s.Apply(guestInOwnSubnet)
+		owner := must(s.Store.Get(s.t.Context(), engine.Key{Kind: "cluster", ID: "owner"}))
+		owner.Body = []byte(`{"format":2,"pieces":7}`)
+		must(s.Store.Put(s.t.Context(), owner))
+		s.Apply(guestInOwnSubnet + "tags: {team: web}")
+	})
 }
