@@ -111,6 +111,9 @@ type Peering struct {
 	RemoteRanges []netip.Prefix `json:"remoteRanges,omitempty"`
 	// Withheld are, in a piece, the VNet's ranges that the half is not synchronised for, since that has failed.
 	Withheld []netip.Prefix `json:"withheld,omitempty"`
+	// IgnoresResizing marks a piece that the first release planned. Its half is not drift for being behind the other
+	// network's ranges, as an upgrade must show none. The cluster's next request plans it without the mark.
+	IgnoresResizing bool `json:"ignoresResizing,omitempty"`
 	// NewRemoteRanges is, in a peering that was found, the other network's address space if that has changed since
 	// the half was last synchronised.
 	NewRemoteRanges []netip.Prefix `json:"-"`

@@ -62,6 +62,9 @@ func (c *Cluster) upgradeFromFormat1() {
 				group.Rules[i].Default = !isDeclared(r)
 			}
 		}
+		if half := p.Desired.Peering; half != nil && !p.Desired.Unmanaged {
+			half.IgnoresResizing = true
+		}
 	}
 }
 

@@ -159,19 +159,47 @@ func TestTheFirstFixtureHasEveryKindOfPieceAndOfUnfinishedWork(t *testing.T) {
 	}
 }
 
+// restore takes up the fixture's Azure and its state, at the time that they were saved.
+func (f fixture) restore(s *site) {
+	for _, c := range f.clusters() {
+		time.Sleep(time.Until(c.Updated))
+	}
+	s.Azure = openAzure(s, restoreAzure(s, f.azure()))
+	must(engine.Import(s.t.Context(), s.Store, bytes.NewReader(must(os.ReadFile(f.state()))), state.DefaultTiming()))
+	s.restart()
+}
+
+func TestAPeeringThatTheFirstReleaseLeftBehindItsPeerWaitsForTheNextRequest(t *testing.T) {
+	run(t, rig.Options{}, func(s *site) {
+		f := fixture(1)
+		f.restore(s)
+		s.pass(time.Hour) // The work in flight ends.
+		grow := func(ranges ...string) { s.Must(s.Azure.AddVNet(hub, rig.Location, append(ranges, "10.250.0.0/16")...)) }
+		isBehind := func() bool { return strings.Contains(fmt.Sprint(s.drift(false).Drifted), "remoteRanges") }
+		grow("10.251.0.0/16")
+		equal(s, "drift after the upgrade", isBehind(), false)
+		report := fmt.Sprint(must(s.Engine.Inspector.Verify(s.t.Context(), "shop")))
+		equal(s, "whether verify has the remedy", strings.Contains(report, "send the cluster's request again"), true)
+
+		s.Azure.ResetCalls()
+		s.Await(s.start(s.dated(f.requests(s)[0], "again", int(time.Since(s.began).Seconds()))))
+		half := strings.ToLower("PUT " + rig.ID("shop", "virtualNetworks/shop-vnet/virtualNetworkPeerings/shop-vnet-To-hub"))
+		equal(s, "whether the request synchronised the half", strings.Contains(strings.ToLower(fmt.Sprint(s.Writes())), half), true)
+		grow("10.251.0.0/16", "10.252.0.0/16")
+		equal(s, "drift from then on", isBehind(), true)
+	})
+}
+
 func TestTheStateOfAnyReleaseIsTakenUpAndSeenThrough(t *testing.T) {
 	forEachFormat(t, func(t *testing.T, f fixture) {
 		run(t, rig.Options{}, func(s *site) {
 			var unanswered []state.Cause
 			for _, c := range f.clusters() {
-				time.Sleep(time.Until(c.Updated))
 				for _, h := range c.Underway() {
 					unanswered = append(unanswered, h.Cause)
 				}
 			}
-			s.Azure = openAzure(s, restoreAzure(s, f.azure()))
-			must(engine.Import(s.t.Context(), s.Store, bytes.NewReader(must(os.ReadFile(f.state()))), state.DefaultTiming()))
-			s.restart()
+			f.restore(s)
 
 			// The rig's own ids are those that the fixture's requests had.
 			do := func(r events.Request) {

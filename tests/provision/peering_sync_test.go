@@ -2,6 +2,7 @@ package provision
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -80,7 +81,7 @@ func TestAHalfOfAnotherOwnerIsNeverSynchronised(t *testing.T) {
 		hub, shared := seedHub(r), r.SeedVNet("network", "shared", "10.8.0.0/16")
 		r.Seed(shared+"/virtualNetworkPeerings/out", `{"remoteVirtualNetwork":{"id":"`+hub+`"}}`)
 		r.Seed(hub+"/virtualNetworkPeerings/back", `{"remoteVirtualNetwork":{"id":"`+shared+`"}}`)
-		cluster := "vnet: {name: shared, resourceGroup: network, " + peeredWith(hub) + "}"
+		cluster := "vnet: {name: shared, resourceGroup: network, " + peeredWith(hub) + "}\napiServerLB: {type: Internal}"
 		r.Apply(cluster)
 		resize(r, hub, "10.250.0.0/16", "10.251.0.0/16")
 		resize(r, shared, "10.8.0.0/16", "10.9.0.0/16")
@@ -89,6 +90,11 @@ func TestAHalfOfAnotherOwnerIsNeverSynchronised(t *testing.T) {
 		r.Apply(cluster)
 		equal(t, "writes", r.Writes(), nil)
 		equal(t, "stale peerings", stalePeerings(r), []string{"back", "out"})
+
+		report, err := r.Engine.Inspector.Verify(t.Context(), "shop")
+		r.Must(err)
+		contains(t, fmt.Sprint(report), "run `az network vnet peering sync --subscription "+rig.Subscription+
+			" --resource-group network --vnet-name shared --name out`")
 	})
 }
 

@@ -65,6 +65,7 @@ func overlayPeering(e *edit, half *armnetwork.VirtualNetworkPeering) {
 		e.replace = true
 	case len(have.RemoteRanges) > 0 && slices.ContainsFunc(want.RemoteRanges, unsynchronised):
 		synchronise(e, have.RemoteRanges, want.RemoteRanges)
+	case want.IgnoresResizing:
 	case len(have.NewRemoteRanges) > 0 && !sameRanges(notWithheld(have.RemoteRanges), notWithheld(have.NewRemoteRanges)):
 		synchronise(e, have.RemoteRanges, have.NewRemoteRanges)
 	}

@@ -8,6 +8,7 @@ import (
 	"go4.org/netipx"
 
 	"github.com/underlay/underlay/shared/resource"
+	"github.com/underlay/underlay/shared/shell"
 )
 
 // peersReachAPI checks that each peer can resolve the private name and is let in. The peer's own security groups
@@ -97,24 +98,29 @@ func (n *network) checkSynchronised(peer resource.ID, local resource.Peering, cl
 	for _, gained := range local.NewRemoteRanges {
 		unknown := setOf(gained).without(setOf(local.RemoteRanges...))
 		if n.live && slices.ContainsFunc(unknown, func(r netipx.IPRange) bool { return slices.ContainsFunc(clients, r.Overlaps) }) {
-			o := &obstacle{
+			return &obstacle{
 				verdict: Broken, culprit: "the peering with " + peer.Name(), path: peeringsPath,
-				what:   "is not synchronised, so it lacks " + gained.String(),
-				remedy: "have its owner run az network vnet peering sync",
+				what: "is not synchronised, so it lacks " + gained.String(), remedy: n.synchroniseRemedy(peer),
 			}
-			if n.managesHalfTo(peer) {
-				o.remedy = n.repairRemedy()
-			}
-			return o
 		}
 	}
 	return nil
 }
 
-func (n *network) managesHalfTo(peer resource.ID) bool {
-	return slices.ContainsFunc(n.pieces, func(p resource.Piece) bool {
-		return p.Peering != nil && p.Peering.Remote.Equal(peer) && !p.Unmanaged
-	})
+// synchroniseRemedy says how to synchronise the half that leads from the cluster's VNet to a peer.
+func (n *network) synchroniseRemedy(peer resource.ID) string {
+	leadsToPeer := func(r resource.Resource) bool { return r.Peering != nil && r.Peering.Remote.Equal(peer) }
+	piece, planned := lo.Find(n.pieces, func(p resource.Piece) bool { return leadsToPeer(p.Resource) })
+	switch {
+	case !planned || piece.Unmanaged:
+		half, _ := lo.Find(n.vnet.Children, func(c resource.Child) bool { return leadsToPeer(c.Resource) })
+		vnet := n.id(n.VNet)
+		return "have its owner run " + shell.Advice("az network vnet peering sync", "--subscription", vnet.Subscription(),
+			"--resource-group", vnet.Group().Name(), "--vnet-name", vnet.Name(), "--name", half.ID.Name())
+	case piece.Peering.IgnoresResizing:
+		return "send the cluster's request again"
+	}
+	return n.repairRemedy()
 }
 
 // checkPeerClients checks that a peer's addresses reach the API. If only some do, the verdict is Unknown and not
