@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -31,9 +32,9 @@ func planPeerings(d *draft, net *network, peers []*peer) {
 			continue
 		}
 		reverse := planHalf(d, vnet, p.path+".reverseFlags", p.id, vnet.ID, p.ReverseFlags, spoke)
-		asked := lo.FromPtr(lo.FromPtr(reverse.earlier).Peering).RemoteRanges
-		reverse.Peering.RemoteRanges = rangesToAnnounce(d, net, reverse, vnet.VNet.Ranges, asked)
-		reverse.Peering.Withheld = without(vnet.VNet.Ranges, reverse.Peering.RemoteRanges)
+		needed, asked := rangesPeersNeed(net), lo.FromPtr(lo.FromPtr(reverse.earlier).Peering).RemoteRanges
+		reverse.Peering.RemoteRanges = rangesToAnnounce(d, net, reverse, needed, asked)
+		reverse.Peering.Withheld = without(needed, reverse.Peering.RemoteRanges)
 		reverse.Need(vnet.Key)
 		if p.ReverseFlags.UseRemoteGateways && !lo.FromPtr(reverse.was().Peering).UseRemoteGateways {
 			checkHasGateway(d, p.path+".reverseFlags", vnet.ID)
@@ -52,6 +53,15 @@ func planPeerings(d *draft, net *network, peers []*peer) {
 				"set allowGatewayTransit on the other half")
 		}
 	}
+}
+
+// rangesPeersNeed returns the VNet's ranges that a half which leads to it must have. Of an unmanaged VNet those are only
+// the ones with the cluster's subnets. Its owner may remove any other, and the half could then never be given it.
+func rangesPeersNeed(net *network) []netip.Prefix {
+	return lo.Filter(net.vnet.VNet.Ranges, func(r netip.Prefix, _ int) bool {
+		isInside := func(s *subnet) bool { return slices.ContainsFunc(s.Subnet.Ranges, r.Overlaps) }
+		return !net.vnet.Unmanaged || slices.ContainsFunc(net.subnets, isInside)
+	})
 }
 
 // checkHasGateway rejects borrowing from a VNet that has no subnet for a gateway, and so certainly has none.

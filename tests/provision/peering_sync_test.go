@@ -116,3 +116,18 @@ func TestVerifyNamesAHalfThatKeepsPartOfAPeerFromTheAPI(t *testing.T) {
 		equal(t, "stale peerings", stalePeerings(r), nil)
 	})
 }
+
+func TestAHalfFollowsARangeThatTheOwnerOfAnExistingVNetRemoves(t *testing.T) {
+	rig.Run(t, rig.Options{}, func(t *testing.T, r *rig.Rig) {
+		hub, shared := seedHub(r), r.SeedVNet("network", "shared", "10.8.0.0/16")
+		resize(r, shared, "10.8.0.0/16", "10.9.0.0/16")
+		cluster := "vnet: {name: shared, resourceGroup: network, " + peeredWith(hub) + "}"
+		r.Apply(cluster)
+		resize(r, shared, "10.8.0.0/16")
+		r.Succeed(drift(t, r, "shop", true).Run)
+		equal(t, "stale peerings", stalePeerings(r), nil)
+		r.Azure.ResetCalls()
+		r.Apply(cluster)
+		equal(t, "writes", r.Writes(), nil)
+	})
+}
