@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"testing"
 
+	"github.com/underlay/underlay/shared/events"
 	"github.com/underlay/underlay/shared/plan/policy"
 	"github.com/underlay/underlay/shared/resource"
 	"github.com/underlay/underlay/shared/state"
@@ -121,5 +122,16 @@ func TestAnAddressPoolReportsPodRangesApartFromVNets(t *testing.T) {
 		equal(t, "VNets' ranges", len(pools[0].Held), 1)
 		contains(t, fmt.Sprint(pools[0].Reserved),
 			"{10.1.4.0/22 kubernetes a cluster's pod or Service range}", "{10.1.8.0/22 kubernetes a cluster's pod or Service range}")
+	})
+}
+
+func TestAKeptNetworkKeepsItsPodRangeReservedUntilItsVNetIsGone(t *testing.T) {
+	rig.Run(t, rig.Options{}, func(t *testing.T, r *rig.Rig) {
+		r.Apply(smallVNet("") + kubernetesInPool)
+		r.Do(events.Request{Deletion: &events.ClusterDeletion{Name: "shop", Keep: true}})
+		equal(t, "reserved", ledgerOfRanges(t, r, "shop"), []string{"10.1.0.0/22", "10.1.4.0/22", "10.1.8.0/22"})
+		r.Must(r.Azure.Delete(rig.Group("shop")))
+		r.Do(rig.Deletion("shop"))
+		equal(t, "reserved in the end", ledgerOfRanges(t, r, "shop"), nil)
 	})
 }
