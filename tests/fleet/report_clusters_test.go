@@ -3,8 +3,12 @@
 package fleet
 
 import (
+	"flag"
 	"fmt"
+	"os"
+	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -18,6 +22,8 @@ import (
 const (
 	// writeQuota is Microsoft.Network's sustained rate for one subscription, per second.
 	writeQuota = 1000.0 / 300
+	// sampleEvery is a tenth of the time that 1,000 clusters take.
+	sampleEvery = 52 * time.Second
 	// idleHours are measured, and a month has hoursInMonth.
 	idleHours, hoursInMonth = 2, 730
 	// dollarsPerUnit is an assumed price of serverless Cosmos DB.
@@ -76,27 +82,49 @@ func (f *fleet) idle() usage {
 	return f.measure(func() { time.Sleep(idleHours * time.Hour) })
 }
 
+var onlySmall = flag.Bool("only-small", false, "print only the CPU time of 100 clusters; the benchmark uses this itself")
+
+// smallCPU returns the CPU time of 100 clusters in a process of their own, whose heap is not that of a larger fleet.
+func smallCPU(t *testing.T) time.Duration {
+	out, err := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestReportClusters$", "-report", "-only-small").Output()
+	var cpu time.Duration
+	if err == nil {
+		_, err = fmt.Sscan(string(out), &cpu)
+	}
+	if err != nil {
+		t.Errorf("make 100 clusters: %v\n%s", err, out)
+	}
+	return cpu
+}
+
 func TestReportClusters(t *testing.T) {
 	benchmark(t)
 	var small, large creation
 	var idle usage
-	// A machine's speed wanders from second to second. So the small fleet is made ten times, half before and half after
-	// the large one, and its CPU time is their mean.
-	var smallCPU []time.Duration
-	createSmall := func() {
-		for range 5 {
-			synctest.Test(t, func(t *testing.T) { small = newFleet(t, true).create(100) })
-			smallCPU = append(smallCPU, small.cpu)
-		}
+	if *onlySmall {
+		// The first fleet pays for what a process does only once.
+		synctest.Test(t, func(t *testing.T) { newFleet(t, true).create(10) })
+		synctest.Test(t, func(t *testing.T) { fmt.Println(int64(newFleet(t, true).create(100).cpu)) })
+		return
 	}
-	createSmall()
+	synctest.Test(t, func(t *testing.T) { small = newFleet(t, true).create(100) })
 	synctest.Test(t, func(t *testing.T) {
+		// A shared machine's speed wanders by a third from one minute to the next. So the small fleet is made at ten
+		// points of the large one's creation, whose simulated clock stands still meanwhile, and its CPU time is their mean.
+		var samples []time.Duration
+		var sampling sync.WaitGroup
+		sampling.Go(func() {
+			for range 10 {
+				time.Sleep(sampleEvery / 2)
+				samples = append(samples, smallCPU(t))
+				time.Sleep(sampleEvery / 2)
+			}
+		})
 		f := newFleet(t, true)
 		large = f.create(1000)
-		idle = f.idle()
+		sampling.Wait()
+		small.cpu, idle = lo.Mean(samples), f.idle()
 	})
-	createSmall()
-	small.cpu = lo.Mean(smallCPU)
 
 	heading("100 clusters", "1,000 clusters", "Ratio")
 	compare("All ready after (simulated s)", small.took.Seconds(), large.took.Seconds())
