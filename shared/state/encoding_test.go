@@ -137,4 +137,10 @@ func TestALargeLedgerIsCompressedAndComesBackWhole(t *testing.T) {
 	if read, err := Decode[Ledger](body); err != nil || !reflect.DeepEqual(read, l) {
 		t.Errorf("read %+v: %v", read, err)
 	}
+
+	l.Reserve("odd", 1, []resource.Reservation{{Name: "a\nb 1 0 owns - c"}}, epoch)
+	body, _ = Encode(l)
+	if read, err := Decode[Ledger](body); err != nil || !reflect.DeepEqual(read, l) {
+		t.Errorf("a name with a line break was not read back: %v", err)
+	}
 }

@@ -4,24 +4,35 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"strings"
 )
 
-// minCompressedLedger is about 150 reservations. The ledger of ranges is read and written for each new cluster, and so
-// is the one cost that grows faster than the fleet.
-const minCompressedLedger = 8_000
+// minCompressedLines is about 8 KB. The ledger of ranges is read and written for each new cluster, and so is the one
+// document whose cost grows faster than the fleet.
+const minCompressedLines = 150
 
-// A storedLedger has either a ledger's own members or, in Rest, all of them compressed.
+// A storedLedger has its lines either as a ledger has them or, in Rest, as one compressed text. That is smaller, and
+// several times quicker to read and write than a JSON list.
 type storedLedger struct {
 	Ledger
 	Rest []byte `json:"rest,omitempty"`
 }
 
 func (l *Ledger) marshal() ([]byte, error) {
-	plain, err := json.Marshal(l)
-	if err != nil || len(plain) < minCompressedLedger || len(plain) > maxCompressedBytes {
-		return plain, err
+	if len(l.Lines) < minCompressedLines {
+		return json.Marshal(l)
 	}
-	return json.Marshal(storedLedger{Ledger{Versioned: l.Versioned, Scope: l.Scope}, compress(plain)})
+	var text []byte
+	for _, line := range l.Lines {
+		text = append(line.appendTo(text), '\n')
+	}
+	// A name with a line break in it would not be read back.
+	if len(text) > maxCompressedBytes || bytes.Count(text, []byte("\n")) != len(l.Lines) {
+		return json.Marshal(l)
+	}
+	s := storedLedger{Ledger: *l, Rest: compress(text)}
+	s.Lines = nil
+	return json.Marshal(s)
 }
 
 func (l *Ledger) unmarshal(body []byte) error {
@@ -32,23 +43,27 @@ func (l *Ledger) unmarshal(body []byte) error {
 	if *l = s.Ledger; s.Rest == nil {
 		return nil
 	}
-	plain, err := inflate(s.Rest)
+	text, err := inflate(s.Rest)
 	if err != nil {
 		return fmt.Errorf("its compressed part cannot be read: %w", err)
 	}
-	// A comma follows each line. Left to itself, the decoder would copy the list many times as it grows.
-	l.Lines = make([]LedgerLine, 0, bytes.Count(plain, []byte(",")))
-	return json.Unmarshal(plain, l)
+	lines := strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
+	l.Lines = make([]LedgerLine, len(lines))
+	for i, line := range lines {
+		if l.Lines[i], err = parseLedgerLine(line); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // UnpackedLedger is [Unpacked] for a ledger.
 func UnpackedLedger(body []byte) []byte {
 	var s storedLedger
-	if json.Unmarshal(body, &s) != nil || s.Rest == nil {
+	l, err := Decode[Ledger](body)
+	if err != nil || json.Unmarshal(body, &s) != nil || s.Rest == nil {
 		return body
 	}
-	if plain, err := inflate(s.Rest); err == nil {
-		return plain
-	}
-	return body
+	plain, _ := json.Marshal(l) // It was decoded from JSON.
+	return plain
 }

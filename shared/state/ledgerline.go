@@ -11,7 +11,7 @@ import (
 
 // A LedgerLine is one reservation, made for one request.
 //
-// An address pool's ledger has one for each cluster of a fleet, and is rewritten for each new cluster. So it is stored
+// The ledger of ranges has one for each cluster of a fleet, and is rewritten for each new cluster. So it is stored
 // as a line of text, at half the size of a JSON object:
 //
 //	CLUSTER REQUEST_SEQ RESERVED_AT owns|uses RANGE|- NAME
@@ -29,26 +29,40 @@ const (
 )
 
 // MarshalText implements encoding.TextMarshaler.
-func (l LedgerLine) MarshalText() ([]byte, error) {
-	verb, prefix := owns, noRange
+func (l LedgerLine) MarshalText() ([]byte, error) { return l.appendTo(nil), nil }
+
+func (l LedgerLine) appendTo(text []byte) []byte {
+	verb := owns
 	if l.Shared {
 		verb = uses
 	}
+	text = append(text, l.Cluster...)
+	text = strconv.AppendInt(append(text, ' '), int64(l.RequestSeq), 10)
+	text = strconv.AppendInt(append(text, ' '), l.ReservedAt, 10)
+	text = append(text, " "+verb+" "...)
 	if l.Prefix.IsValid() {
-		prefix = l.Prefix.String()
+		text = l.Prefix.AppendTo(text)
+	} else {
+		text = append(text, noRange...)
 	}
-	seq, reservedAt := strconv.Itoa(l.RequestSeq), strconv.FormatInt(l.ReservedAt, 10)
-	return []byte(l.Cluster + " " + seq + " " + reservedAt + " " + verb + " " + prefix + " " + l.Name), nil
+	return append(append(text, ' '), l.Name...)
 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (l *LedgerLine) UnmarshalText(text []byte) (err error) {
-	fields := strings.SplitN(string(text), " ", 6)
-	if len(fields) != 6 || (fields[3] != owns && fields[3] != uses) {
-		return fmt.Errorf("%q is not a reservation", text)
+	*l, err = parseLedgerLine(string(text))
+	return err
+}
+
+func parseLedgerLine(text string) (l LedgerLine, err error) {
+	cluster, rest, _ := strings.Cut(text, " ")
+	seq, rest, _ := strings.Cut(rest, " ")
+	reservedAt, rest, _ := strings.Cut(rest, " ")
+	verb, rest, _ := strings.Cut(rest, " ")
+	prefix, name, complete := strings.Cut(rest, " ")
+	if !complete || (verb != owns && verb != uses) {
+		return l, fmt.Errorf("%q is not a reservation", text)
 	}
-	cluster, seq, reservedAt, verb, prefix, name := fields[0], fields[1], fields[2], fields[3], fields[4], fields[5]
-	*l = LedgerLine{}
 	l.Cluster, l.Name, l.Shared = cluster, name, verb == uses
 	l.RequestSeq, err = strconv.Atoi(seq)
 	if err == nil {
@@ -58,7 +72,7 @@ func (l *LedgerLine) UnmarshalText(text []byte) (err error) {
 		l.Prefix, err = netip.ParsePrefix(prefix)
 	}
 	if err != nil {
-		return fmt.Errorf("reservation %q: %w", text, err)
+		return l, fmt.Errorf("reservation %q: %w", text, err)
 	}
-	return nil
+	return l, nil
 }
