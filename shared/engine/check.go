@@ -33,12 +33,12 @@ type missingReads struct {
 func (*missingReads) Error() string { return "more must be read from Azure" }
 
 func (d *decision) read(ctx context.Context, missing *missingReads) error {
+	var scans, quotas errgroup.Group // apart, so that the same faults always give the same error
+	scans.Go(func() error { return d.scanAll(ctx, missing.scans) })
 	if missing.quotas != nil {
-		return d.readQuotas(ctx, *missing.quotas)
+		quotas.Go(func() error { return d.readQuotas(ctx, *missing.quotas) })
 	}
-	var scanning errgroup.Group
-	scanning.Go(func() error { return d.scanAll(ctx, missing.scans) })
-	if err := cmp.Or(d.observe(ctx, missing.reads, d.observed), scanning.Wait()); err != nil {
+	if err := cmp.Or(d.observe(ctx, missing.reads, d.observed), scans.Wait(), quotas.Wait()); err != nil {
 		return err
 	}
 	changes, err := inParallel(ctx, missing.deletions, d.Cloud.Diff)

@@ -246,7 +246,9 @@ func (d *decision) reserve(ctx context.Context, in plan.Input) (plan.Plan, error
 		case !ok:
 			return plan.Plan{}, err
 		case len(missing.Reads) > 0:
-			return plan.Plan{}, &missingReads{reads: missing.Reads, scans: missing.Subscriptions}
+			return plan.Plan{}, &missingReads{
+				reads: missing.Reads, scans: missing.Subscriptions, quotas: d.likelyQuotaRead(in.Request),
+			}
 		}
 		unread, d.scopes = missing.Scopes, lo.Union(d.scopes, missing.Scopes)
 		d.subscriptions = lo.Union(d.subscriptions, missing.Subscriptions)

@@ -110,6 +110,18 @@ func (d *decision) readingFor(region resource.ReadRequest, added []upcoming) (re
 	return resource.Observed{}, &missingReads{quotas: &read}
 }
 
+// likelyQuotaRead returns the read that checkQuotas is going to ask for, if a new cluster's region is known to be near a
+// limit. Making it with the planner's own reads saves a round trip, and planning once more.
+func (d *decision) likelyQuotaRead(request spec.Cluster) *quotaRead {
+	region := resource.ReadQuotas(strings.ToLower(request.SubscriptionID), request.Location)
+	latest, _ := d.readings.get(quotaRead{region: region}, d.began)
+	oneOfEach := upcoming{quotas: lo.Map(latest.Usage, func(u resource.Usage, _ int) string { return u.Name })}
+	if d.doc.Request != nil || !slices.ContainsFunc(d.usesOf(region, latest, []upcoming{oneOfEach}), halfUsed) {
+		return nil
+	}
+	return &quotaRead{region: region, fresh: true}
+}
+
 // othersUpcoming yields what is upcoming in a region, without what has aged out or is being accepted again.
 func (d *decision) othersUpcoming(region resource.ReadRequest, added []upcoming) iter.Seq[upcoming] {
 	oldest := now().Add(-upcomingAge)
