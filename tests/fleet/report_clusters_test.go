@@ -22,8 +22,8 @@ import (
 const (
 	// writeQuota is Microsoft.Network's sustained rate for one subscription, per second.
 	writeQuota = 1000.0 / 300
-	// sampleEvery is a tenth of the time that 1,000 clusters take.
-	sampleEvery = 52 * time.Second
+	// The small fleet is timed smallRuns times, sampleEvery apart, which spans the time that 1,000 clusters take.
+	smallRuns, sampleEvery = 20, 26 * time.Second
 	// idleHours are measured, and a month has hoursInMonth.
 	idleHours, hoursInMonth = 2, 730
 	// dollarsPerUnit is an assumed price of serverless Cosmos DB.
@@ -109,12 +109,12 @@ func TestReportClusters(t *testing.T) {
 	}
 	synctest.Test(t, func(t *testing.T) { small = newFleet(t, true).create(100) })
 	synctest.Test(t, func(t *testing.T) {
-		// A shared machine's speed wanders by a third from one minute to the next. So the small fleet is made at ten
+		// A shared machine's speed wanders by a third from one minute to the next. So the small fleet is made at many
 		// points of the large one's creation, whose simulated clock stands still meanwhile, and its CPU time is their mean.
 		var samples []time.Duration
 		var sampling sync.WaitGroup
 		sampling.Go(func() {
-			for range 10 {
+			for range smallRuns {
 				time.Sleep(sampleEvery / 2)
 				samples = append(samples, smallCPU(t))
 				time.Sleep(sampleEvery / 2)
