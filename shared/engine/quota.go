@@ -110,13 +110,19 @@ func (d *decision) readingFor(region resource.ReadRequest, added []upcoming) (re
 	return resource.Observed{}, &missingReads{quotas: &read}
 }
 
-// likelyQuotaRead returns the read that checkQuotas is going to ask for, if a new cluster's region is known to be near a
-// limit. Making it with the planner's own reads saves a round trip, and planning once more.
+// likelyQuotaRead returns the read that checkQuotas will probably ask for, if a new cluster's region is known to be near
+// a limit. Making it with the planner's own reads saves a round trip, and planning once more.
 func (d *decision) likelyQuotaRead(request spec.Cluster) *quotaRead {
+	if d.doc.Request != nil {
+		return nil
+	}
 	region := resource.ReadQuotas(strings.ToLower(request.SubscriptionID), request.Location)
 	latest, _ := d.readings.get(quotaRead{region: region}, d.began)
-	oneOfEach := upcoming{quotas: lo.Map(latest.Usage, func(u resource.Usage, _ int) string { return u.Name })}
-	if d.doc.Request != nil || !slices.ContainsFunc(d.usesOf(region, latest, []upcoming{oneOfEach}), halfUsed) {
+	// Azure also lists quotas that no piece counts against. That of Network Watchers is 1, so it would always be near.
+	oneOfEach := upcoming{
+		quotas: lo.FlatMap(resource.Kinds(), func(k resource.Kind, _ int) []string { return k.Descriptor().Quotas }),
+	}
+	if !slices.ContainsFunc(d.usesOf(region, latest, []upcoming{oneOfEach}), halfUsed) {
 		return nil
 	}
 	return &quotaRead{region: region, fresh: true}

@@ -147,6 +147,23 @@ func TestRequestsThatComeTogetherShareAQuotaAndItsRead(t *testing.T) {
 	}
 }
 
+func TestANewClusterReadsQuotasWithItsFirstReadsOnlyNearALimit(t *testing.T) {
+	for limit, want := range map[int]int{5: 1, 1000: 0} {
+		// With no delays, the first cluster's reading is still recent for the others.
+		run(t, rig.Options{Azure: armsim.Options{PublicIPLimit: limit, Delays: armsim.Delays{Bastion: 1}}}, func(s *site) {
+			s.Apply(shop)
+			s.Azure.ResetCalls()
+			// This is rejected for what the planner reads, and so never comes to the check of the quotas.
+			s.Reject("{name: lost, vnet: {name: absent, existing: true}}", "absent")
+			equal(s, "early reads", s.readsOf("westeurope/usages"), want)
+
+			s.Azure.ResetCalls()
+			s.Apply("{name: second, apiServerLB: {type: Internal}}") // It takes one address.
+			equal(s, "reads for a cluster that is accepted", s.readsOf("westeurope/usages"), want)
+		})
+	}
+}
+
 func TestUsageThatCannotBeReadOrMakesNoSenseIsAWarning(t *testing.T) {
 	withoutUsage := slices.DeleteFunc(resource.RoleActions(), func(a string) bool { return strings.HasSuffix(a, "/usages/read") })
 	for _, setup := range []armsim.Subscription{{NegativeUsage: true}, {Actions: withoutUsage}} {

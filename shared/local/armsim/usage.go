@@ -24,6 +24,7 @@ var quotaNames = []struct{ name, typ string }{
 	{"StandardSkuLoadBalancers", typeLoadBalancer},
 	{"PrivateEndpoints", typePrivateEndpoint},
 	{"RouteTables", typeRouteTable},
+	{"NetworkWatchers", typeWatcher},
 }
 
 type usageName struct {
