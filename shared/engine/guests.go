@@ -2,11 +2,13 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/underlay/underlay/shared/resource"
 )
 
-// This file keeps a cluster from deleting its VNet or DNS zone under a guest: a cluster that has just begun to use it.
+// This file keeps a cluster from deleting its VNet, subnet or DNS zone under a guest: a cluster that has just begun to
+// use it.
 //
 // The owner takes its lease and then reads the reservations. A guest reserves and then reads the owner, and waits for
 // any lease. So whichever way they race, one of them sees the other.
@@ -24,15 +26,26 @@ func (a *attempt) stillUnused(ctx context.Context, change resource.Change) (bool
 	return len(others) == 0, err
 }
 
-// ownerIsRemoving reports whether the piece is another cluster's VNet or zone, and that cluster has a write under way
-// which may remove it or something in it. Once the piece has been ready, every such write has seen its reservation.
+// ownerIsRemoving reports whether the job begins to use another cluster's VNet, subnet or zone while that cluster may
+// be removing it. A VNet's job compares its subnets too. Once a piece has been ready, every removal has seen its
+// reservation.
 func (a *attempt) ownerIsRemoving(ctx context.Context) (bool, error) {
-	piece := a.job.Task.Desired
-	takesGuests := piece.Kind == resource.KindVNet || piece.Kind == resource.KindDNSZone
-	if !takesGuests || !piece.Unmanaged || a.job.Task.Delete || a.doc.HasBeenReady(piece.Key) {
-		return false, nil
+	takesGuests := []resource.Kind{resource.KindVNet, resource.KindSubnet, resource.KindDNSZone}
+	for _, task := range append([]resource.Task{a.job.Task}, a.job.Task.Subnets...) {
+		piece := task.Desired
+		if !slices.Contains(takesGuests, piece.Kind) || !piece.Unmanaged || task.Delete || a.doc.HasBeenReady(piece.Key) {
+			continue
+		}
+		if removing, err := a.ownerMayRemove(ctx, piece.ID); removing || err != nil {
+			return removing, err
+		}
 	}
-	name := resource.NameReservation(piece.ID, false)
+	return false, nil
+}
+
+// ownerMayRemove reports whether a resource's owner has a write under way that removes anything of its VNet or zone.
+func (a *attempt) ownerMayRemove(ctx context.Context, id resource.ID) (bool, error) {
+	name := resource.OwnReservation(id, false)
 	l, err := a.readLedger(ctx, name.Scope)
 	if err != nil {
 		return false, err
@@ -42,7 +55,7 @@ func (a *attempt) ownerIsRemoving(ctx context.Context) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		if cluster != a.name && owner.doc.IsRemovingFrom(piece.ID) {
+		if cluster != a.name && owner.doc.IsRemovingFrom(id.Top()) {
 			return true, nil
 		}
 	}

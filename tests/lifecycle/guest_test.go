@@ -131,6 +131,40 @@ func (s *site) guestWon(contested, when string, guest, owner events.Result) bool
 	return won
 }
 
+// The guest is in the owner's VNet already, so only the subnet is new to it.
+func TestAGuestThatTakesUpASubnetAsItsOwnerRemovesItIsNotReadyWithoutIt(t *testing.T) {
+	r := race{
+		owner:     sharer("owner", "role: node") + "pools: [{name: gpu, dedicated: true}]",
+		guest:     strings.Replace(guestInOwnSubnet, "}]", "}, {name: owner-gpu, existing: true}]", 1),
+		contested: ownersVNet + "/subnets/owner-gpu",
+	}
+	raceRemoval(t, r, rig.Removal("owner", "gpu"), func(s *site) {
+		s.Apply(r.owner)
+		s.Apply(guestInOwnSubnet)
+	})
+}
+
+// raceRemoval has the guest overtake a removal at each of that one's looks at a ledger.
+func raceRemoval(t *testing.T, r race, removal events.Request, prepare func(*site)) {
+	won := map[bool]int{}
+	for n, raced := 1, true; raced; n++ {
+		run(t, rig.Options{Azure: rig.Awkward().Azure, Instances: 2}, func(s *site) {
+			prepare(s)
+			s.pass(time.Minute)
+			answers := s.overtake(removal, s.request(r.guest), n, r)
+			if raced = answers != nil; raced {
+				s.pass(time.Minute)
+				ready := answers[1].Type == events.TypeClusterReady
+				equal(s, fmt.Sprint("whether ", path.Base(r.contested), " is there, at read ", n), s.Has(r.contested), ready)
+				won[ready]++
+			}
+		})
+	}
+	if won[true] == 0 || won[false] == 0 {
+		t.Errorf("the guest won %d races and lost %d", won[true], won[false])
+	}
+}
+
 func TestAGuestThatHasBeenReadyDoesNotDependOnItsOwnersDocument(t *testing.T) {
 	run(t, rig.Options{}, func(s *site) {
 		s.Apply(sharer("owner", "role: node"))
