@@ -52,7 +52,7 @@ type Piece struct {
 	Readopt bool `json:"readopt,omitempty"`
 	// Facts are the addresses and names that Azure chose.
 	Facts resource.Facts `json:"facts,omitzero"`
-	// Announced means that the piece has been ready at least once.
+	// Announced means that the piece has been ready at least once. A kept piece that is desired again starts anew.
 	Announced bool `json:"announced,omitempty"`
 
 	Lease *Lease `json:"claim,omitempty"`
@@ -162,6 +162,9 @@ func (p *Piece) revise() {
 }
 
 func (p *Piece) setDesired(next resource.Piece) {
+	if p.Kept {
+		p.Announced = false // Its name was released, so another cluster may own the resource by now.
+	}
 	p.FormerNeeds = without(p.references(), next.Needs...)
 	p.FormerReservations = without(p.reservations(), next.Reservations...)
 	p.Desired, p.Deleting, p.Orphan, p.Kept, p.Untag = next, false, false, false, false

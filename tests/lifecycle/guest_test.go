@@ -144,6 +144,19 @@ func TestAGuestThatTakesUpASubnetAsItsOwnerRemovesItIsNotReadyWithoutIt(t *testi
 	})
 }
 
+func TestAClusterThatReturnsAsAGuestOfItsKeptVNetIsNotReadyWithoutIt(t *testing.T) {
+	r := race{
+		owner:     sharer("owner", "role: node") + "adopt: true",
+		guest:     sharer("guest", "role: node") + inOwnersVNet,
+		contested: ownersVNet,
+	}
+	raceRemoval(t, r, rig.Deletion("owner"), func(s *site) {
+		s.Apply(sharer("guest", "role: node") + "resourceGroup: owner\nvnet: {name: owner-vnet}")
+		s.Do(keeping(rig.Deletion("guest")))
+		s.Apply(r.owner)
+	})
+}
+
 // raceRemoval has the guest overtake a removal at each of that one's looks at a ledger.
 func raceRemoval(t *testing.T, r race, removal events.Request, prepare func(*site)) {
 	won := map[bool]int{}
