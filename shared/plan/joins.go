@@ -9,9 +9,11 @@ import (
 	"github.com/underlay/underlay/shared/spec"
 )
 
-// checkJoinsInOneSubscription rejects a resource whose public IP or subnet is in another subscription, as Azure does.
+// checkJoinsInOneSubscription rejects a resource whose public IP, prefix or subnet is in another subscription, as Azure
+// does.
 func checkJoinsInOneSubscription(d *draft, net *network) {
 	joiners := []resource.Kind{resource.KindNATGateway, resource.KindLoadBalancer, resource.KindBastion}
+	joined := []resource.Kind{resource.KindPublicIP, resource.KindPublicIPPrefix, resource.KindSubnet}
 	home := net.vnet.ID.Subscription()
 	for _, user := range d.graph.pieces {
 		if !slices.Contains(joiners, user.Kind) {
@@ -19,7 +21,7 @@ func checkJoinsInOneSubscription(d *draft, net *network) {
 		}
 		for _, key := range user.Needs {
 			used := d.graph.byKey[key]
-			isJoined := used != nil && (used.Kind == resource.KindPublicIP || used.Kind == resource.KindSubnet)
+			isJoined := used != nil && slices.Contains(joined, used.Kind)
 			if !isJoined || strings.EqualFold(used.ID.Subscription(), user.ID.Subscription()) {
 				continue
 			}

@@ -104,11 +104,12 @@ func TestAnAddressOrSubnetInAnotherSubscriptionIsRejected(t *testing.T) {
 	const elsewhere = "resourceGroup: far, subscriptionID: 00000000-0000-0000-0000-000000000002"
 	run(t, rig.Options{}, func(s *site) {
 		for request, path := range map[string]string{
-			"apiServerLB: {publicIP: {" + elsewhere + "}}":                      "apiServerLB.publicIP:",
-			"bastion: {publicIP: {" + elsewhere + "}}":                          "bastion.publicIP:",
-			"subnets: [{name: a, natGateway: {publicIP: {" + elsewhere + "}}}]": "subnets[a].natGateway.publicIP:",
-			"apiServerLB: {type: Internal, " + elsewhere + "}":                  "apiServerLB:",
-			"bastion: {" + elsewhere + "}":                                      "bastion:",
+			"apiServerLB: {publicIP: {" + elsewhere + "}}":                                          "apiServerLB.publicIP:",
+			"bastion: {publicIP: {" + elsewhere + "}}":                                              "bastion.publicIP:",
+			"subnets: [{name: a, natGateway: {publicIP: {" + elsewhere + "}}}]":                     "subnets[a].natGateway.publicIP:",
+			"apiServerLB: {type: Internal, " + elsewhere + "}":                                      "apiServerLB:",
+			"egress: {natGateway: {publicIPPrefixLength: 30, publicIPPrefix: {" + elsewhere + "}}}": "egress.natGateway.publicIPPrefix:",
+			"bastion: {" + elsewhere + "}":                                                          "bastion:",
 		} {
 			s.Reject(shop+request, path, "is in another subscription than the")
 		}
