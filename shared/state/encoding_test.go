@@ -138,6 +138,11 @@ func TestALargeLedgerIsCompressedAndComesBackWhole(t *testing.T) {
 		t.Errorf("read %+v: %v", read, err)
 	}
 
+	cut, _ := json.Marshal(storedLedger{*NewLedger(l.Scope), compress([]byte("shop 1 0 owns - subn"))})
+	if _, err := Decode[Ledger](cut); err == nil {
+		t.Error("a ledger that ends in the middle of a line was read")
+	}
+
 	l.Reserve("odd", 1, []resource.Reservation{{Name: "a\nb 1 0 owns - c"}}, epoch)
 	body, _ = Encode(l)
 	if read, err := Decode[Ledger](body); err != nil || !reflect.DeepEqual(read, l) {

@@ -3,6 +3,7 @@ package state
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -47,7 +48,11 @@ func (l *Ledger) unmarshal(body []byte) error {
 	if err != nil {
 		return fmt.Errorf("its compressed part cannot be read: %w", err)
 	}
-	lines := strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
+	whole, complete := strings.CutSuffix(string(text), "\n")
+	if !complete {
+		return errors.New(partMissing)
+	}
+	lines := strings.Split(whole, "\n")
 	l.Lines = make([]LedgerLine, len(lines))
 	for i, line := range lines {
 		if l.Lines[i], err = parseLedgerLine(line); err != nil {
