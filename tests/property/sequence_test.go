@@ -155,7 +155,9 @@ func (s *sequence) offer(u update) bool {
 		return false
 	}
 	for _, m := range u.applied {
-		if m.fixed && s.first != nil && u.want.At(m.path) != nil && u.want.At(m.path) != s.first.At(m.path) {
+		// A cluster keeps its VNet's name if the request only infers another.
+		isKept := m.path == "vnet.name" && u.want.At("inferred") != nil
+		if m.fixed && !isKept && s.first != nil && u.want.At(m.path) != nil && u.want.At(m.path) != s.first.At(m.path) {
 			s.fail("a fixed field changed: " + m.path)
 		}
 	}
