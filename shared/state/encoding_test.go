@@ -149,3 +149,15 @@ func TestALargeLedgerIsCompressedAndComesBackWhole(t *testing.T) {
 		t.Errorf("a name with a line break was not read back: %v", err)
 	}
 }
+
+// The fixtures have no ledger that is large enough to be compressed. Like them, this text is never rewritten.
+func TestALedgerThatFormat2CompressedIsRead(t *testing.T) {
+	l, err := Decode[Ledger]([]byte(`{"format":2,"scope":"pool:default","complete":true,"releases":7,"rest":` +
+		`"H4sIAAAAAAAAAyXKTQqAIBAG0L2n+E5g86NZx0kYCAKNJun6LXzr52e/oeBSRHNeidC/5mCKHCnSwjvKoYlTkuDzEobbLLLNJLhGtafZax5+kvqZsVMAAAA="}`))
+	plain, _ := json.Marshal(l)
+	const want = `{"format":2,"scope":"pool:default","reservations":["shop 3 1772355600 owns 10.1.0.0/19 7a341442",` +
+		`"shop 3 0 uses 10.128.0.0/12 kubernetes"],"complete":true,"releases":7}`
+	if err != nil || string(plain) != want {
+		t.Errorf("read %s: %v", plain, err)
+	}
+}
