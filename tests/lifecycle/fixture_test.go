@@ -83,7 +83,7 @@ func leaveWorkInFlight(s *site, requests []events.Request) {
 	w.refuseSend.set(func(m engine.Message) bool { return m.Type == events.TypePoolReady })
 	s.start(named("owed"))
 	s.start(named("running"))
-	s.pass(100 * time.Millisecond)
+	s.pass(1500 * time.Millisecond) // The last pool waits a second for others to batch with, and is then being written.
 }
 
 func openAzure(s *site, dir string) *armsim.Simulator {
