@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"reflect"
 	"regexp"
 	"testing"
@@ -150,7 +151,26 @@ func TestALargeLedgerIsCompressedAndComesBackWhole(t *testing.T) {
 	}
 }
 
-// The fixtures have no ledger that is large enough to be compressed. Like them, this text is never rewritten.
+// The fixtures of whole installations are exports, which are plain. These files have the two forms that a store holds:
+// with the plan compressed, and with the rest too. Like those fixtures, they are never rewritten.
+func TestAClusterThatFormat2CompressedIsRead(t *testing.T) {
+	for _, n := range []int{20, 400} {
+		body, err := os.ReadFile(fmt.Sprintf("testdata/format-2-%d-tables.json", n))
+		if err != nil {
+			t.Fatal(err)
+		}
+		read, err := Decode[Cluster](body)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, _ := json.Marshal(read.Pieces)
+		want, _ := json.Marshal(clusterOfTables(n).Pieces)
+		if !bytes.Equal(got, want) || read.Request == nil {
+			t.Errorf("%d tables were read as %.300s", n, got)
+		}
+	}
+}
+
 func TestALedgerThatFormat2CompressedIsRead(t *testing.T) {
 	l, err := Decode[Ledger]([]byte(`{"format":2,"scope":"pool:default","complete":true,"releases":7,"rest":` +
 		`"H4sIAAAAAAAAAyXKTQqAIBAG0L2n+E5g86NZx0kYCAKNJun6LXzr52e/oeBSRHNeidC/5mCKHCnSwjvKoYlTkuDzEobbLLLNJLhGtafZax5+kvqZsVMAAAA="}`))
