@@ -134,9 +134,12 @@ func (s *site) is(answer events.Result, eventType string) events.Result {
 func (s *site) retry() []string {
 	s.t.Helper()
 	s.pass(time.Second)
+	// The old answers go first, as a piece that is refused again is answered at once.
+	for _, open := range s.document().Runs {
+		s.Forget(open.Run)
+	}
 	runs, err := s.Engine.Maintenance.Retry(s.t.Context(), "shop")
 	s.Must(err)
-	s.Forget(runs...)
 	return runs
 }
 
