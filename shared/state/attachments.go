@@ -16,12 +16,8 @@ func (c *Cluster) AbandonedAttachments() (abandoned []*Piece) {
 	g := c.graph()
 	failed := func(p *Piece) bool { return p.Phase == PhaseFailed }
 	for _, p := range c.Pieces {
-		switch p.Desired.Kind {
-		case resource.KindSecurityGroup, resource.KindRouteTable, resource.KindNATGateway:
-			if p.Deleting || slices.ContainsFunc(g.stuckOn(p), failed) {
-				abandoned = append(abandoned, p)
-			}
-		default:
+		if slices.Contains(attachmentKinds, p.Desired.Kind) && (p.Deleting || slices.ContainsFunc(g.stuckOn(p), failed)) {
+			abandoned = append(abandoned, p)
 		}
 	}
 	return abandoned
