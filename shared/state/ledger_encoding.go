@@ -65,8 +65,11 @@ func (l *Ledger) unmarshal(body []byte) error {
 // UnpackedLedger is [Unpacked] for a ledger.
 func UnpackedLedger(body []byte) []byte {
 	var s storedLedger
+	if json.Unmarshal(body, &s) != nil || s.Rest == nil {
+		return body
+	}
 	l, err := Decode[Ledger](body)
-	if err != nil || json.Unmarshal(body, &s) != nil || s.Rest == nil {
+	if err != nil {
 		return body
 	}
 	plain, _ := json.Marshal(l) // It was decoded from JSON.
